@@ -1,0 +1,1 @@
+"""Running trials, storing them, and turning them into a verdict."""

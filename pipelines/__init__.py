@@ -1,0 +1,1 @@
+"""The arms built around one schema call: pipeline, repair and hybrid."""

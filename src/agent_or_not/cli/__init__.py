@@ -1,0 +1,1 @@
+"""The `bench` command. Commands parse, call the library and print."""

@@ -1,0 +1,1 @@
+"""What all arms share: the records, the meter and the tool runtime."""

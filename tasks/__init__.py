@@ -1,0 +1,1 @@
+"""The built-in tasks, and the readers for users' task and case files."""
