@@ -1,0 +1,26 @@
+"""The pieces of a table: cells that know their place, and names that survive retyping."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+# A sheet or text file before its header is known: each row's line number and its cells.
+Grid = list[tuple[int, list[str]]]
+
+
+class StoredNumber(str):
+    """A number that the file stores as one (xlsx, JSON), so that its point is a decimal point."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    where: str
+    """The place, as a message names it: `cases.csv:4: total`."""
+
+
+def normalise(name: str) -> str:
+    """`Due Date`, `due-date`, `dueDate` and ` DUE_DATE ` are all `due_date`."""
+    name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", unicodedata.normalize("NFKC", name))
+    kept = (char if unicodedata.category(char)[0] in "LNM" else " " for char in name.lower())
+    return "_".join("".join(kept).split())

@@ -1,0 +1,73 @@
+"""How large a user's file may be, and the checks that refuse a larger one before it is parsed."""
+
+import importlib
+import io
+import stat
+import zipfile
+from pathlib import Path
+from types import ModuleType
+
+from agent_or_not.core.errors import InputError
+
+MB = 1024 * 1024
+MAX_FILE_BYTES = 200 * MB
+MAX_UNPACKED_BYTES = 500 * MB
+MAX_YAML_BYTES = 20 * MB
+MAX_YAML_VALUES = 2_000_000
+MAX_DEPTH = 50
+MAX_PDF_PAGES = 5_000
+MAX_SHEET_CELLS = 20_000_000
+
+OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
+ZIP_SIGNATURE = b"PK\x03\x04"
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """The content of a file, or of a pipe such as /dev/stdin."""
+    try:
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise InputError(f"{path} is a folder. Name a file in it.")
+        if status.st_size <= limit:
+            with path.open("rb") as file:
+                data = file.read(status.st_size + 1 if status.st_size else limit + 1)
+            if len(data) <= limit:
+                return data
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check its name and folder.") from None
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(
+            f"{path} cannot be read ({reason}). Check its permissions, and close it in any "
+            "program that locks it."
+        ) from error
+    raise InputError(f"{path} is larger than the limit of {limit // MB} MB. Split it.")
+
+
+def check_office_file(path: Path, data: bytes, suffix: str) -> None:
+    """Refuse what is not a modern Office file, or unpacks beyond the limit."""
+    if data.startswith(OLE_SIGNATURE):
+        raise InputError(
+            f"{path} has a password or is in an old Office format. "
+            f"Save it as {suffix} without a password."
+        )
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            # zipfile never yields more than an entry declares, so the sum is a true bound.
+            unpacked = sum(entry.file_size for entry in archive.infolist())
+    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+        raise InputError(f"{path} is damaged or not a {suffix} file. Save it again.") from error
+    if unpacked > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES // MB} MB. Split it."
+        )
+
+
+def import_extra(module: str, kind: str) -> ModuleType:
+    """A library of the extra `documents`, which reads files of this `kind`."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f'Reading {kind} files needs an extra. Run: pip install ".[documents]"'
+        ) from error

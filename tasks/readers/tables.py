@@ -1,0 +1,145 @@
+"""Read a CSV, TSV or xlsx table as people save it. Every cell stays text."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_or_not.core.errors import InputError
+from agent_or_not.tasks.readers.cells import Cell, Grid, StoredNumber, normalise
+from agent_or_not.tasks.readers.delimited import splits
+from agent_or_not.tasks.readers.encodings import decode
+from agent_or_not.tasks.readers.limits import OLE_SIGNATURE, ZIP_SIGNATURE, read_bytes
+from agent_or_not.tasks.readers.problems import Problems, quoted
+from agent_or_not.tasks.readers.workbooks import read_sheets
+
+MAX_TITLE_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    """Where the row starts in the file, or its number in the sheet."""
+    cells: Mapping[str, str]
+    """By column, without surrounding space. Every column is present; an empty cell is ""."""
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    columns: tuple[str, ...]
+    """Normalised: `Due Date` is `due_date`."""
+    rows: tuple[Row, ...]
+    header_line: int
+    separator: str | None
+    """None for a workbook."""
+
+    def column(self, name: str) -> list[Cell]:
+        """One cell for each row. A column that the table lacks is all empty."""
+        return [
+            Cell(row.cells.get(name, ""), f"{self.path}:{row.line}: {name}") for row in self.rows
+        ]
+
+
+@dataclass(frozen=True, order=True)
+class _Header:
+    """A row that might be the header. The greatest is the likeliest."""
+
+    expected_names: int
+    spans_table: bool
+    earliness: int
+    width: int
+
+
+def read_table(path: Path, *, expect: Collection[str] = ()) -> Table:
+    """Read the table in a file. Column names in `expect` help to find its header and sheet."""
+    data = read_bytes(path)
+    wanted = {normalise(name) for name in expect}
+    if data.startswith((ZIP_SIGNATURE, OLE_SIGNATURE)):
+        return _from_workbook(path, data, wanted)
+    return _from_text(path, decode(data, path), wanted)
+
+
+def _from_workbook(path: Path, data: bytes, wanted: set[str]) -> Table:
+    grids = [grid for grid in map(_filled, read_sheets(path, data)) if grid]
+    if not grids:
+        raise _empty(path)
+    headers = [(_find_header(grid, wanted), grid) for grid in grids]
+    header, grid = max(headers, key=lambda pair: (pair[0].expected_names, pair[0].width > 1))
+    return _table(path, grid[-header.earliness :], None)
+
+
+def _from_text(path: Path, text: str, wanted: set[str]) -> Table:
+    readings = []
+    for split in splits(text):
+        if grid := _filled(split.grid):
+            header = _find_header(grid, wanted)
+            body = grid[-header.earliness :]
+            even = sum(len(cells) == len(body[0][1]) for _, cells in body) / len(body)
+            rank = (header.expected_names, header.width > 1, even, len(body), header.width)
+            readings.append((rank, split, body))
+    if not readings:
+        raise _unbalanced(path, 1) if '"' in text else _empty(path)
+    _, split, body = max(readings, key=lambda reading: reading[0])
+    if split.broken_line is not None:
+        raise _unbalanced(path, split.broken_line)
+    return _table(path, body, split.separator)
+
+
+def _filled(grid: Grid) -> Grid:
+    rows = ((line, [_trimmed(cell) for cell in cells]) for line, cells in grid)
+    return [(line, cells) for line, cells in rows if any(cells)]
+
+
+def _trimmed(cell: str) -> str:
+    return cell if isinstance(cell, StoredNumber) else cell.strip().strip("\u200b")
+
+
+def _find_header(grid: Grid, wanted: set[str]) -> _Header:
+    """The row with the most expected names, else the first about as wide as the table."""
+    widths = [sum(map(bool, cells)) for _, cells in grid[: MAX_TITLE_ROWS + 100]]
+    usual = max(Counter(widths).items(), key=lambda pair: (pair[1], pair[0]))[0]
+    return max(
+        _Header(
+            expected_names=len(wanted & {normalise(cell) for cell in cells if len(cell) < 200}),
+            spans_table=widths[index] >= max(2, usual - 1) or widths[index] == max(widths),
+            earliness=-index,
+            width=widths[index],
+        )
+        for index, (_, cells) in enumerate(grid[:MAX_TITLE_ROWS])
+    )
+
+
+def _table(path: Path, grid: Grid, separator: str | None) -> Table:
+    (header_line, headings), *body = grid
+    names = [normalise(heading) for heading in headings]
+    problems = Problems()
+    for name, count in Counter(filter(None, names)).items():
+        if count > 1:
+            problems.add(f"{path}:{header_line}", f"{count} columns are named {name}. Rename one.")
+    last = max((index for index, heading in enumerate(headings) if heading), default=0)
+    rows = []
+    for line, cells in body:
+        if cells == headings:  # Joined exports repeat their header.
+            continue
+        if separator and (extra := next(filter(None, cells[last + 1 :]), None)):
+            problems.add(
+                f"{path}:{line}",
+                f"{quoted(extra)} stands beyond the last column. Give its column a name, "
+                f"or put double quotes around the cell that contains {separator!r}.",
+            )
+        padded = cells + [""] * (len(names) - len(cells))
+        rows.append(Row(line, {n: cell for n, cell in zip(names, padded, strict=False) if n}))
+    problems.raise_any()
+    return Table(path, tuple(filter(None, names)), tuple(rows), header_line, separator)
+
+
+def _empty(path: Path) -> InputError:
+    return InputError(f"{path} is empty. It needs a row of column names, then the data.")
+
+
+def _unbalanced(path: Path, line: int) -> InputError:
+    return InputError(
+        f"{path}:{line}: a quoted cell does not end where it should. "
+        'Close its quote, and write each quote inside it twice ("").'
+    )

@@ -1,0 +1,75 @@
+"""Read the sheets of an Excel workbook as grids of text."""
+
+import datetime as dt
+import io
+import re
+import warnings
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from agent_or_not.core.errors import InputError
+from agent_or_not.tasks.readers.cells import Grid, StoredNumber
+from agent_or_not.tasks.readers.limits import MAX_SHEET_CELLS, check_office_file, import_extra
+
+
+def read_sheets(path: Path, data: bytes) -> list[Grid]:
+    """The visible sheets, in their order."""
+    check_office_file(path, data, ".xlsx")
+    openpyxl = import_extra("openpyxl", "Excel")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # About styles and extensions, which hold no data.
+            values, formulas = (
+                openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
+                for computed in (True, False)
+            )
+            return [
+                _grid(path, sheet, formulas[sheet.title])
+                for sheet in values.worksheets
+                if sheet.sheet_state == "visible"
+            ]
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets its XML and zip readers' errors through.
+        raise InputError(
+            f"{path} is damaged or not an Excel workbook. Save it again as .xlsx or CSV."
+        ) from error
+
+
+def _grid(path: Path, values: Any, formulas: Any) -> Grid:
+    # Some programs store a wrong size for the sheet, which would cut rows off.
+    values.reset_dimensions()
+    formulas.reset_dimensions()
+    grid: Grid = []
+    size = 0
+    for line, (cells, sources) in enumerate(zip(values.rows, formulas.rows, strict=True), 1):
+        size += len(cells) + 1
+        if size > MAX_SHEET_CELLS:
+            raise InputError(f"{path} has a sheet of over {MAX_SHEET_CELLS:,} cells. Split it.")
+        grid.append((line, [_text(cell, src) for cell, src in zip(cells, sources, strict=True)]))
+    return grid
+
+
+def _text(cell: Any, source: Any) -> str:
+    value = cell.value
+    if value is None:
+        # A script can write a formula that no spreadsheet has computed. It is not an empty cell.
+        uncomputed = source.data_type == "f" and cell.data_type == "n"
+        return "#UNCOMPUTED!" if uncomputed else ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        return _number(value, cell.number_format or "")
+    if isinstance(value, dt.datetime):
+        return value.date().isoformat() if value.time() == dt.time() else value.isoformat()
+    # Excel writes a carriage return inside a cell as _x000D_.
+    return re.sub(r"(?:_x000D_|\r)\n?", "\n", str(value))
+
+
+def _number(value: float, number_format: str) -> StoredNumber:
+    if re.fullmatch(r"0{2,}", number_format) and value == int(value):
+        return StoredNumber(str(int(value)).zfill(len(number_format)))  # An id shown as 007.
+    # Excel shows 15 digits; any beyond them are the noise of binary fractions.
+    digits = str(value) if isinstance(value, int) else f"{value:.15g}"
+    return StoredNumber(f"{Decimal(digits):f}")
