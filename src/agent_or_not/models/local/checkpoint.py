@@ -1,0 +1,163 @@
+"""Read a checkpoint's small files, and refuse any model that would be converted wrongly."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agent_or_not.core.errors import InputError
+
+INDEX_FILE = "model.safetensors.index.json"
+SMALL_FILES = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja", INDEX_FILE)
+USE_GGUF = "Use a GGUF build of the model instead: local:OWNER/REPO/FILE.gguf or local:FILE.gguf"
+
+# Settings that change the arithmetic, with the one value (also the default) that we convert.
+_PLAIN_LLAMA = {
+    "hidden_act": "silu",
+    "attention_bias": False,
+    "mlp_bias": False,
+    "rope_scaling": None,
+    "rope_interleaved": False,
+    "quantization_config": None,
+}
+
+
+class Unconvertible(InputError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"Cannot convert this model: {reason}. {USE_GGUF}")
+
+
+@dataclass(frozen=True)
+class Architecture:
+    layers: int
+    width: int
+    feed_forward_width: int
+    heads: int
+    key_value_heads: int
+    head_width: int
+    vocabulary_size: int
+    context_window: int
+    norm_epsilon: float
+    rope_base: float
+    tied_embeddings: bool
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    ids: dict[str, int]
+    merges: list[str]
+    special_by_added_id: dict[int, bool]
+    begin_id: int | None
+    end_id: int
+    chat_template: str
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    architecture: Architecture
+    tokenizer: Tokenizer
+    weight_files: tuple[str, ...]
+
+
+def read_checkpoint(folder: Path) -> Checkpoint:
+    """Needs none of the weights, so a model can be refused before they are downloaded."""
+    try:
+        architecture = _architecture(_read_json(folder / "config.json"))
+        return Checkpoint(folder, architecture, _tokenizer(folder), _weight_files(folder))
+    except (KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
+        raise Unconvertible(f"its settings are incomplete or malformed ({error!r})") from error
+
+
+def _read_json(path: Path) -> Any:
+    if not path.is_file():
+        raise Unconvertible(f"it has no {path.name}")
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise Unconvertible(f"its {path.name} is not valid JSON") from error
+
+
+def _architecture(config: dict[str, Any]) -> Architecture:
+    if config.get("architectures") != ["LlamaForCausalLM"]:
+        raise Unconvertible(
+            f"its architecture is {config.get('architectures')!r}, not LlamaForCausalLM"
+        )
+    for setting, plain in _PLAIN_LLAMA.items():
+        if config.get(setting, plain) != plain:
+            raise Unconvertible(f"it sets {setting}")
+    rope = config.get("rope_parameters") or config
+    if rope.get("rope_type", "default") != "default" or rope.get("partial_rotary_factor", 1) != 1:
+        raise Unconvertible("it scales its rotary embeddings")
+    width, heads = int(config["hidden_size"]), int(config["num_attention_heads"])
+    return Architecture(
+        layers=int(config["num_hidden_layers"]),
+        width=width,
+        feed_forward_width=int(config["intermediate_size"]),
+        heads=heads,
+        key_value_heads=int(config.get("num_key_value_heads") or heads),
+        head_width=int(config.get("head_dim") or width // heads),
+        vocabulary_size=int(config["vocab_size"]),
+        context_window=int(config["max_position_embeddings"]),
+        norm_epsilon=float(config.get("rms_norm_eps", 1e-6)),
+        rope_base=float(rope.get("rope_theta", 10_000)),
+        tied_embeddings=bool(config.get("tie_word_embeddings", False)),
+    )
+
+
+def _tokenizer(folder: Path) -> Tokenizer:
+    spec = _read_json(folder / "tokenizer.json")
+    if not _splits_like_smollm(spec):
+        raise Unconvertible("its tokenizer is not the byte-level BPE of the SmolLM family")
+    settings = _read_json(folder / "tokenizer_config.json")
+    added = spec.get("added_tokens", [])
+    ids = spec["model"]["vocab"] | {token["content"]: token["id"] for token in added}
+
+    def token_id(token: Any) -> int:
+        return int(ids[token["content"] if isinstance(token, dict) else token])
+
+    return Tokenizer(
+        ids=ids,
+        merges=[m if isinstance(m, str) else " ".join(m) for m in spec["model"]["merges"]],
+        special_by_added_id={token["id"]: token["special"] for token in added},
+        begin_id=token_id(settings["bos_token"]) if settings.get("bos_token") else None,
+        end_id=token_id(settings["eos_token"]),
+        chat_template=_chat_template(folder, settings),
+    )
+
+
+def _splits_like_smollm(spec: dict[str, Any]) -> bool:
+    """GGUF stores only the name of a way to split text, so it has to match ours exactly."""
+    match spec:
+        case {
+            "model": {"type": "BPE"} as model,
+            "normalizer": None,
+            "post_processor": None | {"type": "ByteLevel"},
+            "pre_tokenizer": {
+                "pretokenizers": [
+                    {"type": "Digits", "individual_digits": True},
+                    {"type": "ByteLevel", "add_prefix_space": False, "use_regex": True},
+                ]
+            },
+        }:
+            return not (model.get("byte_fallback") or model.get("ignore_merges"))
+    return False
+
+
+def _chat_template(folder: Path, settings: dict[str, Any]) -> str:
+    file = folder / "chat_template.jinja"
+    template = file.read_text("utf-8") if file.is_file() else settings.get("chat_template")
+    if isinstance(template, list):
+        template = {entry["name"]: entry["template"] for entry in template}["default"]
+    if not template:
+        raise InputError("This model has no chat template. Choose its instruction-tuned variant.")
+    return str(template)
+
+
+def _weight_files(folder: Path) -> tuple[str, ...]:
+    if not (folder / INDEX_FILE).is_file():
+        return ("model.safetensors",)
+    files = sorted(set(_read_json(folder / INDEX_FILE)["weight_map"].values()))
+    if any(Path(file).name != file for file in files):
+        raise Unconvertible(f"its {INDEX_FILE} names files outside the model's folder")
+    return tuple(files)

@@ -1,0 +1,53 @@
+"""The server process. Run as a script, it imports nothing of the package and starts quickly.
+
+It reads one line of settings on stdin, writes its address on stdout, and lives until stdin
+closes, which the operating system sees to however the parent ends.
+"""
+
+import json
+import os
+import sys
+import threading
+from typing import Any
+
+import xllamacpp
+
+
+def server_parameters(settings: dict[str, Any]) -> Any:
+    params = xllamacpp.CommonParams()
+    params.model.path = settings["weights"]
+    params.model_alias = {"local"}  # Replies would otherwise carry the file's path.
+    params.hostnames = ["127.0.0.1"]
+    params.api_keys = [settings["key"]]
+    params.ui = False
+    params.endpoint_slots = False
+    params.verbosity = 1  # errors only
+    params.warmup = True
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
+    params.sampling.temp = 0.0
+    params.ctx_shift = False
+    params.fit_params = False
+    params.n_ctx = settings["max_window"]
+    params.cache_ram_mib = 2048
+    return params
+
+
+def exit_with_parent() -> None:
+    sys.stdin.read()
+    os._exit(0)
+
+
+def main() -> None:
+    settings = json.loads(sys.stdin.readline())
+    watcher = threading.Thread(target=exit_with_parent, daemon=True)
+    watcher.start()
+    # Keep stdout for the address alone: whatever llama.cpp prints goes to the log.
+    with os.fdopen(os.dup(1), "w") as to_parent:
+        os.dup2(2, 1)
+        server = xllamacpp.Server(server_parameters(settings))
+        print(server.listening_address, file=to_parent)
+    watcher.join()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,136 @@
+"""Serve a model on loopback, in a child process that cannot outlive this one."""
+
+import asyncio
+import json
+import os
+import re
+import secrets
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import AsyncIterator
+from concurrent.futures import Future
+from contextlib import asynccontextmanager, closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+import httpx
+
+from agent_or_not.core.errors import InputError, SetupError
+from agent_or_not.models.local.cache import cache_folder, prepare
+from agent_or_not.models.local.cores import thread_count
+from agent_or_not.models.local.progress import Reporter
+from agent_or_not.models.local.source import Source, parse_source
+
+MAX_WINDOW = 8192
+
+_CLEAN_UP_S = 2.0
+# All that the child inherits: what Python and the native libraries need, and so no keys.
+_INHERITED = re.compile(
+    r"PATH|HOME|USERPROFILE|APPDATA|SYSTEMROOT|WINDIR|TMPDIR|TE?MP|LANG|LC_\w+"
+    r"|PYTHON(PATH|HOME|USERBASE|NOUSERSITE)|(DY)?LD_LIBRARY_PATH|\w+_VISIBLE_DEVICES|(G?OMP|GGML)_\w+"
+)
+
+
+@dataclass(frozen=True)
+class LocalServer:
+    """A running Chat Completions server."""
+
+    base_url: str
+    key: str = field(repr=False)
+    context_window: int
+    weights: str
+    """A label for a run's manifest, with no path in it."""
+
+
+@asynccontextmanager
+async def serve(name: str) -> AsyncIterator[LocalServer]:
+    """Fetch and convert the model that follows `local:` if need be, and serve it."""
+    source, threads = parse_source(name), thread_count()
+    weights = await _prepare_in_thread(source)
+    key = secrets.token_urlsafe(32)
+    settings = {"weights": str(weights), "key": key, "threads": threads, "max_window": MAX_WINDOW}
+    with tempfile.TemporaryFile() as log, _start_child(log) as child:
+        try:
+            address = await asyncio.to_thread(_handshake, child, json.dumps(settings))
+            if not address:
+                raise _load_failure(weights, await asyncio.to_thread(child.wait), log)
+            yield LocalServer(f"{address}/v1", key, await _window(address, key), source.label)
+        finally:
+            child.kill()
+
+
+async def _prepare_in_thread(source: Source) -> Path:
+    """A daemon thread, unlike the loop's own, cannot hold up Ctrl-C on a stalled download."""
+    result: Future[Path] = Future()
+    result.set_running_or_notify_cancel()
+    reporter = Reporter()
+
+    def work() -> None:
+        try:
+            result.set_result(prepare(source, reporter))
+        except Exception as error:
+            result.set_exception(error)
+
+    worker = threading.Thread(target=work, daemon=True)
+    worker.start()
+    try:
+        with closing(reporter):
+            return await asyncio.wrap_future(result)
+    finally:
+        await asyncio.to_thread(worker.join, _CLEAN_UP_S)
+
+
+def _start_child(log: IO[bytes]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", str(Path(__file__).with_name("child.py"))],
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=log,
+        env={name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)},
+        # Out of the terminal's process group (POSIX, then Windows), so Ctrl-C reaches only us.
+        process_group=None if sys.platform == "win32" else 0,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+
+
+def _handshake(child: subprocess.Popen[bytes], settings: str) -> str:
+    """The child's address once the model is loaded, or nothing if the child has ended."""
+    assert child.stdin is not None
+    assert child.stdout is not None
+    with suppress(OSError):  # The child's log says why it is gone.
+        child.stdin.write(settings.encode() + b"\n")
+    return child.stdout.readline().decode().strip()
+
+
+async def _window(address: str, key: str) -> int:
+    """Ask the server, which has lowered our limit to the model's own if that is smaller."""
+    try:
+        async with httpx.AsyncClient(trust_env=False, verify=False, timeout=60) as client:
+            reply = await client.get(f"{address}/props", headers={"Authorization": f"Bearer {key}"})
+            return int(reply.raise_for_status().json()["default_generation_settings"]["n_ctx"])
+    except httpx.HTTPError as error:
+        raise SetupError(
+            f"The embedded model's server does not answer at {address}. "
+            "Check that no firewall blocks loopback connections."
+        ) from error
+
+
+def _load_failure(weights: Path, exit_code: int, log: IO[bytes]) -> InputError | SetupError:
+    log.seek(0)
+    text = log.read().decode(errors="replace")
+    if bad_file := re.search(r"error loading model: (.+)", text):
+        cached = weights.is_relative_to(cache_folder())
+        fix = f"Delete {weights.parent} to fetch it again" if cached else "Download it again"
+        return InputError(
+            f"{weights.name} is damaged, or is not a GGUF model that llama.cpp can load: "
+            f"{bad_file[1].strip()[:200]!r}. {fix}, or choose another model."
+        )
+    last_line = text.strip().rpartition("\n")[2][:200]
+    return SetupError(
+        f"The embedded model's server ended on starting (exit code {exit_code}, {last_line!r}). "
+        "If memory is short, choose a smaller model; otherwise reinstall xllamacpp."
+    )
