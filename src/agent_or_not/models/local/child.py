@@ -22,13 +22,17 @@ def server_parameters(settings: dict[str, Any]) -> Any:
     params.ui = False
     params.endpoint_slots = False
     params.verbosity = 1  # errors only
-    params.warmup = True
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
     params.sampling.temp = 0.0
     params.ctx_shift = False
     params.fit_params = False
-    params.n_ctx = settings["max_window"]
-    params.cache_ram_mib = 2048
+    # The slots share one pool, so memory does not grow with their number. Any slot may fill a
+    # whole window; when the pool runs out, llama.cpp empties an idle slot.
+    params.n_parallel = settings["slots"]
+    params.kv_unified = True
+    params.kv_unified_per_slot = settings["max_window"]
+    params.n_ctx = settings["max_window"] * 3 // 2
+    params.cache_ram_mib = 0
     return params
 
 

@@ -22,6 +22,7 @@ from agent_or_not.core.errors import InputError, SetupError
 from agent_or_not.models.local.cache import cache_folder, prepare
 from agent_or_not.models.local.cores import thread_count
 from agent_or_not.models.local.progress import Reporter
+from agent_or_not.models.local.slots import SLOTS
 from agent_or_not.models.local.source import Source, parse_source
 
 MAX_WINDOW = 8192
@@ -51,7 +52,13 @@ async def serve(name: str) -> AsyncIterator[LocalServer]:
     source, threads = parse_source(name), thread_count()
     weights = await _prepare_in_thread(source)
     key = secrets.token_urlsafe(32)
-    settings = {"weights": str(weights), "key": key, "threads": threads, "max_window": MAX_WINDOW}
+    settings = {
+        "weights": str(weights),
+        "key": key,
+        "threads": threads,
+        "max_window": MAX_WINDOW,
+        "slots": SLOTS,
+    }
     with tempfile.TemporaryFile() as log, _start_child(log) as child:
         try:
             address = await asyncio.to_thread(_handshake, child, json.dumps(settings))

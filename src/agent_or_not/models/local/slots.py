@@ -1,0 +1,26 @@
+"""Keep each arm's prompt prefix cached although the arms take turns.
+
+Left to itself, llama.cpp gives a request the slot whose text is most like it. Arms share their
+opening words, so they would keep evicting one another.
+"""
+
+SLOTS = 4
+
+
+class SlotPicker:
+    """Gives each system prompt a slot of its own; one too many takes the least recently used."""
+
+    def __init__(self) -> None:
+        self._slot_by_prompt: dict[str, int] = {}  # oldest first
+
+    def slot_for(self, system_prompt: str) -> int:
+        """The value of a request's `id_slot` field."""
+        slots = self._slot_by_prompt
+        if system_prompt in slots:
+            slot = slots.pop(system_prompt)
+        elif len(slots) < SLOTS:
+            slot = len(slots)
+        else:
+            slot = slots.pop(next(iter(slots)))
+        slots[system_prompt] = slot
+        return slot
