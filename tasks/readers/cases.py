@@ -1,0 +1,238 @@
+"""Read the cases of a task from CSV, TSV, xlsx, JSON, JSON Lines or YAML."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.task import Case
+from agent_or_not.tasks.readers.cells import normalise
+from agent_or_not.tasks.readers.documents import read_document
+from agent_or_not.tasks.readers.labels import (
+    ABSENT,
+    NOT_LABELLED,
+    Label,
+    LabelReader,
+    Shape,
+    Spelling,
+    kind_of,
+    list_items,
+    resolve,
+)
+from agent_or_not.tasks.readers.numbers import likely_decimal
+from agent_or_not.tasks.readers.problems import Problems, quoted
+from agent_or_not.tasks.readers.records import (
+    EXPECTED,
+    CaseFile,
+    Record,
+    Roles,
+    find_document,
+    find_roles,
+    read_case_file,
+)
+from agent_or_not.tasks.readers.trees import plain
+
+_SOLE_LABEL_NAMES = ("label", "answer", "target", "output")
+
+# Where each column's value goes in the answer: `address_city` is ("address", "city").
+_Targets = dict[str, tuple[str, ...]]
+
+
+def read_cases(
+    path: Path,
+    schema: type[BaseModel],
+    *,
+    spelling: Spelling | None = None,
+    required: Collection[str] = (),
+) -> list[Case]:
+    """Read and check every case and its document. All problems are raised together.
+
+    A case's `expected` holds only its labelled fields, as JSON data. A table must have a column
+    for each field in `required`; any other field without a column is not labelled.
+    """
+    problems = Problems()
+    cases: list[Case] = []
+    with problems.collect():
+        source = read_case_file(path, schema.model_fields, problems)
+        if not source.records:
+            problems.raise_any()
+            raise InputError(f"{path} holds no cases. Add one, with its input and its labels.")
+        roles = find_roles(source, schema.model_fields)
+        ids = _ids(source, roles, problems)
+        inputs = [_input(record, roles, path, problems) for record in source.records]
+        labels = _labels(source, roles, schema, spelling or Spelling(), required, problems)
+        cases = [
+            Case(id=case_id, input=text, expected=expected, tags=_tags(record, roles))
+            for record, case_id, text, expected in zip(
+                source.records, ids, inputs, labels, strict=True
+            )
+        ]
+    problems.raise_any()
+    return cases
+
+
+def _text(record: Record, column: str | None) -> str:
+    value = record.values.get(column) if column else None
+    if value is None or isinstance(value, str):
+        return re.sub(r"\r\n?", "\n", value or "").strip()
+    return json.dumps(plain(value), ensure_ascii=False)
+
+
+def _ids(source: CaseFile, roles: Roles, problems: Problems) -> list[str]:
+    """A case without an id is known by its document's name, else by its position."""
+    files = [_text(record, roles.file).replace("\\", "/") for record in source.records]
+    by_file = all(files) and len(set(files)) == len(files)
+    ids, first_seen = [], dict[str, str]()
+    for number, (record, file) in enumerate(zip(source.records, files, strict=True), 1):
+        case_id = _text(record, roles.id) or (file if by_file else str(number))
+        if case_id in first_seen:
+            problems.add(
+                record.where,
+                f"the id {quoted(case_id)} is also at {first_seen[case_id]}. Give each its own.",
+            )
+        first_seen.setdefault(case_id, record.where)
+        ids.append(case_id)
+    return ids
+
+
+def _tags(record: Record, roles: Roles) -> tuple[str, ...]:
+    value = record.values.get(roles.tags) if roles.tags else None
+    return tuple(str(tag) for tag in list_items(value, r"[,;|\n]") if tag is not None)
+
+
+def _input(record: Record, roles: Roles, case_file: Path, problems: Problems) -> str:
+    """The text, the document, or the text followed by the document."""
+    parts, name = [_text(record, roles.input)], _text(record, roles.file)
+    with problems.collect(record.where):
+        if name:
+            document = find_document(case_file.parent, name)
+            if document is None:
+                raise InputError(
+                    f"there is no file {quoted(name)} in {case_file.absolute().parent}. "
+                    "Give its path from that folder."
+                )
+            if document.samefile(case_file):
+                raise InputError("the document is the case file itself. Name another file.")
+            parts.append(read_document(document))
+        elif not parts[0]:
+            raise InputError(f"`{roles.input or roles.file}` is empty. Fill it, or drop the case.")
+    return "\n\n".join(filter(None, parts))
+
+
+def _labels(
+    source: CaseFile,
+    roles: Roles,
+    schema: type[BaseModel],
+    spelling: Spelling,
+    required: Collection[str],
+    problems: Problems,
+) -> list[dict[str, Any]]:
+    shape = schema.model_json_schema(by_alias=False)
+    targets = _targets(source, roles, shape)
+    _check_columns(source, roles, targets, schema.model_fields, required, problems)
+    given = [_given(record, targets, list(schema.model_fields)) for record in source.records]
+    numeric = [name for name, keys in targets.items() if _kind_at(shape, keys) == "number"]
+    likely = likely_decimal(source.table, numeric) if source.table else None
+    labels = [Label(raw, record.where) for raw, record in zip(given, source.records, strict=True)]
+    read = LabelReader(shape, spelling, problems, likely).read(shape, labels)
+    for label, expected in zip(labels, read, strict=True):
+        if _is_unlabelled(label.value) and (targets or EXPECTED in source.columns):
+            problems.add(label.where, "no field is labelled. Label one, or drop the case.")
+        elif expected is not ABSENT:
+            _validate(schema, expected, label.where, problems)
+    return [{} if expected is ABSENT else expected for expected in read]
+
+
+def _targets(source: CaseFile, roles: Roles, shape: Shape) -> _Targets:
+    free = [name for name in source.columns if name not in vars(roles).values()]
+    targets: _Targets = {}
+
+    def visit(part: Shape, keys: tuple[str, ...]) -> None:
+        for key, child in resolve(shape, part)[0].get("properties", {}).items():
+            name = "_".join(map(normalise, (*keys, key)))
+            spellings = (f"{EXPECTED}_{name}", name, name.replace("_", ""))
+            if column := next((text for text in spellings if text in free), None):
+                targets[column] = (*keys, key)
+            elif any(f"{name}_" in column for column in free):
+                visit(child, (*keys, key))
+
+    visit(shape, ())
+    fields = tuple(resolve(shape, shape)[0].get("properties", {}))
+    sole = next((name for name in _SOLE_LABEL_NAMES if name in free), None)
+    return {sole: fields} if sole and len(fields) == 1 and not targets else targets
+
+
+def _kind_at(shape: Shape, keys: tuple[str, ...]) -> str | None:
+    part = resolve(shape, shape)[0]
+    for key in keys:
+        part = resolve(shape, part["properties"][key])[0]
+    return kind_of(part)
+
+
+def _check_columns(
+    source: CaseFile,
+    roles: Roles,
+    targets: _Targets,
+    fields: Collection[str],
+    required: Collection[str],
+    problems: Problems,
+) -> None:
+    """A misspelled column must not pass for a field that nobody labelled."""
+    if EXPECTED in source.columns and EXPECTED not in targets:
+        return
+    where = f"{source.path}:{source.table.header_line}" if source.table else str(source.path)
+    unused = [n for n in source.columns if n not in targets and n not in vars(roles).values()]
+    found = {keys[0] for keys in targets.values()}
+    for field in fields:
+        if field in found:
+            continue
+        if near := get_close_matches(normalise(field), unused, n=1, cutoff=0.8):
+            problems.add(where, f"the field `{field}` has no column. Rename `{near[0]}` to it.")
+        elif not found or (source.table and field in required):
+            problems.add(
+                where,
+                f"the field `{field}` has no column. Add one, with {NOT_LABELLED} where "
+                "a case is not labelled.",
+            )
+
+
+def _given(record: Record, targets: _Targets, fields: list[str]) -> Any:
+    """The record's labels in the shape of the answer, still untyped."""
+    if EXPECTED in record.values and EXPECTED not in targets:
+        value = record.values[EXPECTED]
+        is_object = isinstance(value, dict) or str(value).startswith("{")
+        return {fields[0]: value} if len(fields) == 1 and not is_object else value or {}
+    labels: dict[str, Any] = {}
+    for column, (*parents, key) in targets.items():
+        if column in record.values:
+            part = labels
+            for parent in parents:
+                part = part.setdefault(parent, {})
+            part[key] = record.values[column]
+    return labels
+
+
+def _is_unlabelled(raw: Any) -> bool:
+    return all(map(_is_unlabelled, raw.values())) if isinstance(raw, dict) else raw == NOT_LABELLED
+
+
+def _validate(
+    schema: type[BaseModel], expected: Mapping[str, Any], where: str, problems: Problems
+) -> None:
+    try:
+        schema.model_validate_json(json.dumps(expected), by_name=True)
+    except ValidationError as error:
+        complete = expected.keys() >= schema.model_fields.keys()
+        for fault in error.errors():
+            # A rule about the whole answer cannot be held against a part of it.
+            if fault["type"] != "missing" and (fault["loc"] or complete):
+                place = ".".join(map(str, fault["loc"])) or "labels"
+                problems.add(
+                    f"{where}: {place}",
+                    f"{quoted(fault['input'])} fails the schema ({fault['msg']}). Correct it.",
+                )

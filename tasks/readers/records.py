@@ -1,0 +1,141 @@
+"""Read a case file of any format as records, and work out which column holds what."""
+
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agent_or_not.core.errors import InputError
+from agent_or_not.tasks.readers.cells import normalise
+from agent_or_not.tasks.readers.documents import names_document
+from agent_or_not.tasks.readers.problems import Problems, quoted
+from agent_or_not.tasks.readers.tables import Table, read_table
+from agent_or_not.tasks.readers.trees import Map, read_json_values, read_yaml
+
+ID_NAMES = ("id", "case_id", "case")
+TAG_NAMES = ("tags", "tag")
+FILE_NAMES = ("file", "filename", "file_name", "filepath", "file_path", "path", "pdf", "attachment")
+INPUT_NAMES = ("input", "text", "document", "doc", "question", "prompt", "message", "content")
+EXPECTED = "expected"
+
+
+@dataclass(frozen=True)
+class Record:
+    where: str
+    values: Mapping[str, Any]
+    """By normalised column name."""
+
+
+@dataclass(frozen=True)
+class CaseFile:
+    path: Path
+    columns: tuple[str, ...]
+    records: tuple[Record, ...]
+    table: Table | None
+
+    def texts(self, column: str) -> list[str]:
+        """The column's filled cells of text."""
+        values = (record.values.get(column) for record in self.records)
+        return [value for value in values if isinstance(value, str) and value]
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that are not labels. None where the file has no such column."""
+
+    id: str | None
+    tags: str | None
+    input: str | None
+    file: str | None
+
+
+def read_case_file(path: Path, fields: Collection[str], problems: Problems) -> CaseFile:
+    suffix = path.suffix.lower()
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        trees = list(read_json_values(path, problems))
+    elif suffix in (".yaml", ".yml"):
+        trees = [(1, tree) for tree in read_yaml(path)]
+    elif suffix in (".pdf", ".docx", ".ods", ".numbers", ".parquet"):
+        raise InputError(f"{path} is not a case file. Use CSV, TSV, xlsx, JSON, JSONL or YAML.")
+    else:
+        known = (*fields, *ID_NAMES, *TAG_NAMES, *FILE_NAMES, *INPUT_NAMES)
+        table = read_table(path, expect=known)
+        rows = tuple(Record(f"{path}:{row.line}", row.cells) for row in table.rows)
+        return CaseFile(path, table.columns, rows, table)
+    records = tuple(r for line, tree in trees for r in _records(path, line, tree, problems))
+    columns = dict.fromkeys(name for record in records for name in record.values)
+    return CaseFile(path, tuple(columns), records, None)
+
+
+def _records(path: Path, line: int, tree: Any, problems: Problems) -> Iterator[Record]:
+    if isinstance(tree, Map):
+        tree = next((v for k, v in tree.items() if normalise(k) == "cases"), tree)
+    listed = isinstance(tree, list)
+    for number, item in enumerate(tree if listed else [tree], 1):
+        if isinstance(item, Map) and item.lines:
+            where = f"{path}:{min(item.lines.values())}"
+        else:
+            where = f"{path}: case {number}" if listed else f"{path}:{line}"
+        if not isinstance(item, Map):
+            problems.add(
+                where, f'{quoted(item)} is not a case. Write {{"input": ..., "expected": ...}}.'
+            )
+            continue
+        values = {normalise(key): value for key, value in item.items()}
+        if len(values) < len(item):
+            problems.add(where, "two keys differ only in case or punctuation. Keep one.")
+        yield Record(where, values)
+
+
+def find_roles(source: CaseFile, fields: Collection[str]) -> Roles:
+    """A column named after one of the `fields` is a label, whatever else its name suggests."""
+    taken = () if EXPECTED in source.columns else {normalise(name) for name in fields}
+    free = [name for name in source.columns if name not in taken]
+
+    def first(names: Collection[str]) -> str | None:
+        return next((name for name in names if name in free), None)
+
+    case_id, file, text = first(ID_NAMES), first(FILE_NAMES), first(INPUT_NAMES)
+    if file is None and (text is None or _lists_documents(source, text)):
+        # Whatever it is called, a column of file names is the column of documents.
+        candidates = sorted(free, key=lambda name: (name != text, name == case_id))
+        file = next((name for name in candidates if _lists_documents(source, name)), None)
+        text = None
+    if text is None and file is None:
+        line = f":{source.table.header_line}" if source.table else ""
+        raise InputError(
+            f"{source.path}{line}: no column holds the cases' input. Name one `input` for text, "
+            f"or `file` for the names of documents. Found: {', '.join(source.columns[:30])}."
+        )
+    return Roles(case_id, first(TAG_NAMES), text, file)
+
+
+def _lists_documents(source: CaseFile, column: str) -> bool:
+    texts = source.texts(column)
+    if column in INPUT_NAMES and column not in ("document", "doc"):
+        # "Please open report.pdf" is a message, not a file's name.
+        texts = [t if " " not in t or find_document(source.path.parent, t) else "" for t in texts]
+    elif column in INPUT_NAMES and texts and find_document(source.path.parent, texts[0]):
+        return True
+    return sum(map(names_document, texts)) > len(texts) / 2
+
+
+def find_document(folder: Path, name: str) -> Path | None:
+    """The file that a cell names, also with Windows' slashes, in another case or without suffix."""
+    try:
+        path = folder / Path(name.replace("\\", "/")).expanduser()
+        if path.is_file():
+            return path
+        wanted = _folded(path.name)
+        siblings = [file for file in path.parent.iterdir() if file.is_file()]
+    except (OSError, ValueError, RuntimeError):
+        return None
+    found = [file for file in siblings if _folded(file.name) == wanted] or [
+        file for file in siblings if _folded(file.stem) == wanted and names_document(file.name)
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
