@@ -1,0 +1,56 @@
+"""Hard limits: a budget for each trial, and a purse for the whole run."""
+
+import asyncio
+import math
+from dataclasses import dataclass
+
+from agent_or_not.core.errors import InputError, RunPaused
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Budget:
+    """What one trial may spend. Each limit is checked before the call that could break it."""
+
+    max_turns: int = 8
+    max_tool_calls: int = 50
+    max_tokens: int = 200_000
+    """Input plus output, summed over the trial's calls."""
+    max_cost_usd: float | None = None
+    timeout_s: float = 300.0
+    """Working time. Waiting for a rate limit or a person does not count."""
+
+    def __post_init__(self) -> None:
+        for name in ("max_turns", "max_tokens", "max_cost_usd", "timeout_s"):
+            value = getattr(self, name)
+            if value is not None and not (0 < value < math.inf):
+                raise InputError(f"The budget's {name} is {value}. Give a number above 0.")
+        if self.max_tool_calls < 0:
+            raise InputError(
+                f"The budget's max_tool_calls is {self.max_tool_calls}. Give 0 or more."
+            )
+
+
+class Purse:
+    """A cost cap that concurrent trials share. Each call reserves its worst case first."""
+
+    def __init__(self, cap_usd: float, spent_usd: float = 0.0) -> None:
+        self.cap_usd = cap_usd
+        self.spent_usd = spent_usd
+        self._reserved: list[float] = []
+        self._settled = asyncio.Event()
+
+    async def reserve(self, usd: float) -> None:
+        while self.spent_usd + sum(self._reserved) + usd > self.cap_usd:
+            if not self._reserved:
+                raise RunPaused(
+                    f"The run has spent ${self.spent_usd:.4f} of its ${self.cap_usd:g} cap, and "
+                    f"the next call could cost ${usd:.4f}. Raise --max-run-cost to go on."
+                )
+            self._settled.clear()
+            await self._settled.wait()
+        self._reserved.append(usd)
+
+    def settle(self, reserved_usd: float, spent_usd: float) -> None:
+        self._reserved.remove(reserved_usd)
+        self.spent_usd += spent_usd
+        self._settled.set()

@@ -1,0 +1,141 @@
+"""What an arm works with in one trial, and the frame that every arm runs in."""
+
+import traceback
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from pydantic import BaseModel
+
+from agent_or_not.core import answers
+from agent_or_not.core.budget import Budget, Purse
+from agent_or_not.core.errors import RunPaused, SetupError
+from agent_or_not.core.events import Stop, ToolResult, Validation
+from agent_or_not.core.log import Log
+from agent_or_not.core.meter import Meter
+from agent_or_not.core.model import Model, OnText
+from agent_or_not.core.outcome import Halt, HaltReason, Outcome, StopReason
+from agent_or_not.core.policy import Policy
+from agent_or_not.core.problem import Gather, Problem
+from agent_or_not.core.runtime import Executor, ToolRuntime, execute
+from agent_or_not.core.shaping import as_text
+from agent_or_not.core.text import encodable, one_line
+from agent_or_not.core.threads import invoke
+from agent_or_not.core.tools import Context, ToolError
+
+MAX_REPAIRS = 2
+"""How often a rejected answer goes back to the model, in any arm that sends it back."""
+
+Arm: TypeAlias = Callable[["Harness"], Awaitable[Outcome]]
+
+
+class Harness:
+    def __init__(
+        self,
+        problem: Problem,
+        model: Model,
+        budget: Budget,
+        *,
+        log: Log | None = None,
+        policy: Policy | None = None,
+        state: Any = None,
+        executor: Executor = execute,
+        purse: Purse | None = None,
+        on_text: OnText | None = None,
+    ) -> None:
+        self.problem = problem
+        self.budget = budget
+        self.log = log or Log()
+        self.meter = Meter(model, budget, self.log, purse, on_text)
+        # Half the window leaves room for instructions and replies; a quarter of the token budget
+        # lets the text be sent three times, as a repair may.
+        room = min(model.info.context_window // 2, budget.max_tokens // 4)
+        self.context = Context(problem.input, room, self.log.state.results, self._call)
+        for_tools = replace(self.context, state=state, idempotency_key=problem.marker)
+        self.tools = ToolRuntime(
+            problem.tools, for_tools, self.log, policy or Policy(), budget.max_tool_calls, executor
+        )
+
+    async def run(self, arm: Arm) -> Outcome:
+        """Run an arm under the deadline. However it ends, one `Stop` is logged."""
+        deadline = None
+        try:
+            async with self.log.clock.deadline(self.budget.timeout_s) as deadline:
+                outcome = await arm(self)
+        except (SetupError, RunPaused):
+            raise
+        except ToolError as error:
+            outcome = self.halt(Halt("tool_failure", one_line(str(error))))
+        except Exception as error:
+            if deadline and deadline.expired():
+                outcome = self.halt(Halt("timeout", f"{self.budget.timeout_s:g} s have passed"))
+            else:
+                outcome = self.halt(Halt("crash", describe_crash(error)))
+        self.log.add(Stop(outcome))
+        return outcome
+
+    async def read(self, step: Gather | None) -> str:
+        """The case's text as the model gets it, from a gather or opening step."""
+        text = await invoke(step, self.context) if step else self.problem.input
+        return self.problem.marked(as_text(text))
+
+    async def check(self, answer: BaseModel | Validation, *, act: bool = False) -> Validation:
+        """Validate a parsed answer, carry it out if asked to, verify it, and log the result."""
+        if isinstance(answer, BaseModel):
+            problem, found = self.problem, None
+            if problem.validate:
+                found = await invoke(problem.validate, answer, self.context)
+            complaints = answers.as_complaints(found)
+            if not complaints and act and problem.act:
+                answer = await invoke(problem.act, answer, self.context) or answer
+            if not complaints and problem.verify:
+                complaints = answers.as_complaints(
+                    await invoke(problem.verify, answer, self.context)
+                )
+            assert isinstance(answer, BaseModel), "act must return an answer or None"
+            answer = Validation(answers.dump(answer), True, complaints)
+        self.log.add(answer)
+        return answer
+
+    def accept(self, checked: Validation, forced_by: HaltReason | None = None) -> Outcome:
+        return replace(self._outcome("answered", checked, ""), forced_by=forced_by)
+
+    def reject(self, checked: Validation) -> Outcome:
+        """End on an answer that the checks turned down."""
+        reason: HaltReason = "unverified" if checked.fits_schema else "invalid_output"
+        return self.halt(Halt(reason, "; ".join(map(str, checked.complaints))))
+
+    def halt(self, halt: Halt) -> Outcome:
+        """End with the best answer so far, and what is missing from it."""
+        return self._outcome(halt.reason, self.log.state.draft, halt.detail)
+
+    def _outcome(self, stop: StopReason, draft: Validation | None, detail: str) -> Outcome:
+        answer = draft.answer if draft else None
+        doubted = {complaint.field for complaint in draft.complaints} if draft else set()
+        missing = (f for f in self.problem.fields if f not in (answer or {}) or f in doubted)
+        return Outcome(stop, answer, tuple(missing), encodable(detail), not_done=self._not_done())
+
+    def _not_done(self) -> tuple[str, ...]:
+        latest = {
+            (r.tool, one_line(as_text(r.arguments), 120)): r
+            for r in self.log.state.results
+            if r.risk != "read" or not r.ok
+        }
+        return tuple(
+            f"{tool} {arguments}: {result.error.code.replace('_', ' ')}"
+            for (tool, arguments), result in latest.items()
+            if result.error and result.error.code in ("denied", "outcome_unknown")
+        )
+
+    async def _call(self, name: str, /, **arguments: Any) -> ToolResult:
+        return await self.tools.call(name, **arguments)
+
+
+def describe_crash(error: BaseException) -> str:
+    """The error and where it was raised, without the folders of this machine."""
+    frames = traceback.extract_tb(error.__traceback__)
+    where = ""
+    if frames:
+        file = frames[-1].filename.replace("\\", "/").rpartition("/")[2]
+        where = f" ({file}, line {frames[-1].lineno})"
+    return one_line(f"{type(error).__name__}: {error}", 400) + where

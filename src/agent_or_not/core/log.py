@@ -1,0 +1,93 @@
+"""A trial's log: events go in, state is folded from them, and any request can be rebuilt."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from agent_or_not.core.clock import Clock
+from agent_or_not.core.events import Entry, Event, ModelCall, Offer, Recovery, Said, ToolResult
+from agent_or_not.core.messages import Message, Request
+from agent_or_not.core.state import State
+
+Sink: TypeAlias = Callable[[Entry], None]
+
+
+class Log:
+    def __init__(self, sink: Sink | None = None, clock: Clock | None = None) -> None:
+        self.clock = clock or Clock()
+        self.entries: list[Entry] = []
+        self.state = State()
+        self._sink = sink
+        self._seq_of: dict[Message, int] = {}
+        self._offer = Offer()
+
+    def add(self, event: Event) -> None:
+        state = self.state
+        ended = [
+            s for s, open_ in state.open_setbacks.items() if open_.is_ended_by(event, state.turns)
+        ]
+        entry = Entry(len(self.entries), round(self.clock.working_s, 4), event)
+        self.entries.append(entry)
+        state.apply(entry)
+        if message := message_in(event):
+            self._seq_of[message] = entry.seq
+        if self._sink:
+            self._sink(entry)
+        for seq in ended:
+            self.add(Recovery(seq))
+
+    def note(self, request: Request) -> tuple[tuple[int, int], ...]:
+        """Log what is new in a request, and return where its messages stand in the log."""
+        ranges: list[tuple[int, int]] = []
+        for message in request.messages:
+            if message not in self._seq_of:
+                self.add(Said(message))
+            seq = self._seq_of[message]
+            if ranges and self._follows(ranges[-1][1], seq):
+                ranges[-1] = (ranges[-1][0], seq)
+            else:
+                ranges.append((seq, seq))
+        offer = Offer(
+            request.tools,
+            request.tool_choice,
+            request.force_tool,
+            request.schema,
+            request.tools_in_prompt,
+        )
+        if offer != self._offer:
+            self._offer = offer
+            self.add(offer)
+        return tuple(ranges)
+
+    def _follows(self, last: int, seq: int) -> bool:
+        between = (self.entries[index].event for index in range(last + 1, seq))
+        return seq > last and not any(map(_has_message, between))
+
+
+def _has_message(event: Event) -> bool:
+    return isinstance(event, Said | ToolResult) or (
+        isinstance(event, ModelCall) and event.reply is not None
+    )
+
+
+def message_in(event: Event) -> Message | None:
+    if isinstance(event, Said | ToolResult):
+        return event.message
+    return event.reply.message if isinstance(event, ModelCall) and event.reply else None
+
+
+def request_at(entries: Sequence[Entry], seq: int) -> Request:
+    """Rebuild the request of the model call logged at `seq`."""
+    call = entries[seq].event
+    assert isinstance(call, ModelCall)
+    sent = (message_in(e.event) for first, last in call.context for e in entries[first : last + 1])
+    earlier = (entry.event for entry in reversed(entries[:seq]))
+    offer = next((event for event in earlier if isinstance(event, Offer)), Offer())
+    return Request(
+        tuple(filter(None, sent)),
+        offer.tools,
+        offer.tool_choice,
+        offer.force_tool,
+        offer.schema,
+        call.max_output_tokens,
+        offer.tools_in_prompt,
+    )

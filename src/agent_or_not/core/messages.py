@@ -1,0 +1,67 @@
+"""What goes to a model and what comes back, in terms that no provider owns."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from agent_or_not.core.usage import Usage
+
+Json: TypeAlias = dict[str, Any]
+Finish: TypeAlias = Literal["stop", "length", "refusal", "pause", "malformed"]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """An intent to run a tool. `arguments` is the model's own text, which may not be JSON."""
+
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str | None = None
+    """On a tool message, the call that it answers."""
+    failed: bool = False
+    """On a tool message, whether the text describes an error."""
+    echo: str | None = None
+    """What the provider wants back unchanged, such as signed reasoning. Opaque to the arms."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    """A tool as a model sees it. `parameters` is a JSON Schema."""
+
+    name: str
+    description: str
+    parameters: Json
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: tuple[Message, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    tool_choice: Literal["auto", "required", "none"] = "auto"
+    force_tool: str | None = None
+    """The one tool that may be called now. The others stay listed, to keep the prefix cached."""
+    schema: Json | None = None
+    """A JSON Schema that the reply's text must follow."""
+    max_output_tokens: int | None = None
+    """The meter lowers this to what the budget and the window leave."""
+    tools_in_prompt: bool = False
+    """Set by `Model.prepare`: the messages describe the tools, so they are not sent as such."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    message: Message
+    finish: Finish = "stop"
+    """`pause`: send the turn again to continue. `malformed`: the provider found the output
+    unusable, and the text holds whatever it gave back of it."""
+    usage: Usage = Usage()  # noqa: RUF009 (frozen)
+    cost_usd: float | None = None
+    first_token_s: float | None = None
+    """From sending the request to the first content, reasoning or tool delta of a stream."""

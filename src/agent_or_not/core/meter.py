@@ -1,0 +1,199 @@
+"""The meter: every model call is budgeted before it is sent, and logged however it ends."""
+
+import asyncio
+import random
+import time
+from dataclasses import dataclass, replace
+
+from agent_or_not.core.budget import Budget, Purse
+from agent_or_not.core.errors import BenchError
+from agent_or_not.core.events import CallError, ModelCall
+from agent_or_not.core.log import Log
+from agent_or_not.core.messages import Reply, Request
+from agent_or_not.core.model import Model, ModelError, OnText
+from agent_or_not.core.outcome import Halt, HaltReason
+from agent_or_not.core.tokens import estimate_request
+from agent_or_not.core.usage import Usage
+
+MIN_OUTPUT_TOKENS = 16
+"""A call with less room than this for its reply is not worth sending."""
+RATE_LIMIT_PATIENCE = 3
+"""A rate limit is retried this many times as often as any other error."""
+_TURN_TOKENS = 300
+"""A guess at one reply, and at what one turn adds to the context, when looking ahead."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    """A request that fits the budget, and the most that it can take from it."""
+
+    request: Request
+    input_tokens: int
+    output_tokens: int
+    max_usd: float
+    clamped_by: HaltReason | None
+
+
+class Meter:
+    def __init__(
+        self,
+        model: Model,
+        budget: Budget,
+        log: Log,
+        purse: Purse | None = None,
+        on_text: OnText | None = None,
+    ) -> None:
+        self.info = model.info
+        self._model = model
+        self._budget = budget
+        self._log = log
+        self._purse = purse
+        self._on_text = on_text
+        self._underestimate = 0
+        self._slowest_s = 0.0
+
+    def size(self, request: Request) -> int:
+        """The request's input tokens, estimated on the high side."""
+        return estimate_request(self._model.prepare(request)) + self._underestimate
+
+    def last_call(self, request: Request) -> HaltReason | None:
+        """The limit, if any, that would leave no room for another call after this one."""
+        budget, state = self._budget, self._log.state
+        if state.turns + 1 >= budget.max_turns:
+            return "turn_limit"
+        both_inputs = 2 * self.size(request) + _TURN_TOKENS
+        if state.charged_tokens + both_inputs + 2 * _TURN_TOKENS > budget.max_tokens:
+            return "token_limit"
+        if budget.max_cost_usd is not None:
+            usd = self._model.max_cost_usd(both_inputs, 2 * _TURN_TOKENS) or 0.0
+            if state.charged_usd + usd > budget.max_cost_usd:
+                return "cost_limit"
+        if self._log.clock.working_s + 2 * self._slowest_s > budget.timeout_s:
+            return "timeout"
+        return None
+
+    async def ask(self, request: Request) -> Reply | Halt:
+        """Make one model call. The transport's retries are logged, and booked as waiting."""
+        request = self._model.prepare(request)
+        failures = 0.0
+        while True:
+            plan = self._plan(request)
+            if isinstance(plan, Halt):
+                return plan
+            result = await self._attempt(plan, may_retry=failures + 0.01 < self.info.retries)
+            if not isinstance(result, ModelError):
+                return result
+            with self._log.clock.waiting():
+                await asyncio.sleep(_backoff_s(result, failures))
+            failures += 1 / RATE_LIMIT_PATIENCE if result.kind == "rate_limited" else 1
+
+    def _plan(self, request: Request) -> _Plan | Halt:
+        budget, state = self._budget, self._log.state
+        if state.turns >= budget.max_turns:
+            return Halt("turn_limit", f"all {budget.max_turns} turns are used")
+        size = estimate_request(request) + self._underestimate
+        room: dict[HaltReason, int] = {
+            "context_overflow": self.info.context_window - size,
+            "token_limit": budget.max_tokens - state.charged_tokens - size,
+        }
+        if budget.max_cost_usd is not None:
+            room["cost_limit"] = self._affordable(size, budget.max_cost_usd - state.charged_usd)
+        tightest = min(room, key=room.__getitem__)
+        if room[tightest] < MIN_OUTPUT_TOKENS:
+            return Halt(tightest, f"a request of up to {size:,} tokens leaves no room to reply")
+        wanted = request.max_output_tokens or self.info.max_output_tokens
+        output = min(wanted, room[tightest])
+        capped = self._purse is not None or budget.max_cost_usd is not None
+        max_usd = self._model.max_cost_usd(size, output) if capped else None
+        request = replace(request, max_output_tokens=output)
+        return _Plan(request, size, output, max_usd or 0.0, tightest if output < wanted else None)
+
+    def _affordable(self, input_tokens: int, usd: float) -> int:
+        """How many output tokens this much money buys after the input is paid for."""
+        most = self.info.max_output_tokens
+        for_input = self._model.max_cost_usd(input_tokens, 0) or 0.0
+        for_both = self._model.max_cost_usd(input_tokens, most) or 0.0
+        if for_both <= usd:
+            return most
+        return 0 if for_input >= usd else int(most * (usd - for_input) / (for_both - for_input))
+
+    async def _attempt(self, plan: _Plan, *, may_retry: bool) -> Reply | Halt | ModelError:
+        """Send once. A `ModelError` is returned only if it is to be retried."""
+        clock, charged_before = self._log.clock, self._log.state.charged_usd
+        if self._purse:
+            with clock.waiting():
+                await self._purse.reserve(plan.max_usd)
+        try:
+            with clock.waiting():
+                await self._model.admit(plan.input_tokens + plan.output_tokens)
+            return await self._send(plan, may_retry)
+        finally:
+            if self._purse:
+                self._purse.settle(plan.max_usd, self._log.state.charged_usd - charged_before)
+
+    async def _send(self, plan: _Plan, may_retry: bool) -> Reply | Halt | ModelError:
+        context = self._log.note(plan.request)
+        started = time.perf_counter()
+
+        def record(ending: Reply | CallError) -> float:
+            duration_s = time.perf_counter() - started
+            self._log.add(_event(plan, context, duration_s, ending))
+            return duration_s
+
+        try:
+            reply = await self._model.send(plan.request, self._on_text)
+        except ModelError as error:
+            retry = error.retryable and may_retry
+            took_s = record(CallError(error.kind, str(error), retry, error.usage, error.cost_usd))
+            if not retry:
+                return Halt(error.kind, str(error))
+            self._log.clock.refund(took_s)
+            return error
+        except BenchError as error:
+            record(CallError("provider_error", str(error)))
+            raise
+        except asyncio.CancelledError:
+            record(CallError("timeout", "cut off before the reply was complete", usage=Usage()))
+            raise
+        self._slowest_s = max(self._slowest_s, record(reply))
+        self._underestimate += max(0, (reply.usage.input_tokens or 0) - plan.input_tokens)
+        if reply.finish == "length" and plan.clamped_by:
+            # Our own clamp cut the reply short, so the failure is not the model's.
+            return Halt(
+                plan.clamped_by, f"only {plan.output_tokens} tokens were left for the reply"
+            )
+        return reply
+
+
+def _event(
+    plan: _Plan, context: tuple[tuple[int, int], ...], duration_s: float, ending: Reply | CallError
+) -> ModelCall:
+    usage, tokens, usd = ending.usage, 0, 0.0
+    retried = isinstance(ending, CallError) and ending.retried
+    if usage is not None:
+        # What was not reported is charged at a high estimate, or a silent server would be free.
+        tokens = plan.input_tokens if usage.input_tokens is None else usage.input_tokens
+        if usage.output_tokens is not None:
+            tokens += usage.output_tokens
+        elif isinstance(ending, Reply):
+            tokens += min(plan.output_tokens, estimate_request(Request((ending.message,))))
+        elif not retried:
+            tokens += plan.output_tokens
+        usd = ending.cost_usd if usage.complete and ending.cost_usd is not None else plan.max_usd
+    return ModelCall(
+        context=context,
+        max_output_tokens=plan.output_tokens,
+        duration_s=round(duration_s, 4),
+        reply=ending if isinstance(ending, Reply) else None,
+        error=ending if isinstance(ending, CallError) else None,
+        estimated_input_tokens=plan.input_tokens,
+        charged_tokens=tokens,
+        charged_usd=usd,
+    )
+
+
+def _backoff_s(error: ModelError, failures: float) -> float:
+    """Never sooner than the server asks, and with jitter so that trials do not return as one."""
+    if error.retry_after_s is not None:
+        return error.retry_after_s * random.uniform(1.0, 1.1)
+    return min(30.0, 0.5 * 2.0**failures) * random.uniform(0.5, 1.0)

@@ -1,0 +1,71 @@
+"""The one seam between the arms and every provider."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias
+
+from agent_or_not.core.messages import Reply, Request
+from agent_or_not.core.usage import Usage
+
+OnText: TypeAlias = Callable[[str], None]
+ModelErrorKind: TypeAlias = Literal["provider_error", "rate_limited", "context_overflow", "timeout"]
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInfo:
+    """What the harness knows of a model. It is stored with a run, so it holds no secret."""
+
+    name: str
+    """As the user names it: `PROVIDER:NAME`."""
+    context_window: int = 128_000
+    max_output_tokens: int = 8_192
+    prompted_tools: bool = False
+    retries: int = 4
+    """How often a failed request is sent again. Rate limits get more patience than this."""
+    weights: str | None = None
+    """For the embedded model, which weights and quantisation."""
+
+
+class ModelError(Exception):
+    """One request got no reply. Refusals and malformed output are replies, not errors."""
+
+    def __init__(
+        self,
+        kind: ModelErrorKind,
+        message: str,
+        *,
+        retryable: bool = False,
+        retry_after_s: float | None = None,
+        usage: Usage | None = None,
+        cost_usd: float | None = None,
+    ) -> None:
+        """`usage` is None if nothing was generated, else as much of it as was reported."""
+        super().__init__(message)
+        self.kind: ModelErrorKind = kind
+        self.retryable = retryable
+        self.retry_after_s = retry_after_s
+        self.usage = usage
+        self.cost_usd = cost_usd
+
+
+class Model(Protocol):
+    """Only the meter calls a model: prepare, admit, send, and again after a retryable error."""
+
+    @property
+    def info(self) -> ModelInfo: ...
+
+    def prepare(self, request: Request) -> Request:
+        """Rewrite a request for this model's limits. Pure; the result is what is logged."""
+
+    def max_cost_usd(self, input_tokens: int, output_tokens: int) -> float | None:
+        """The most that a call of this size can cost, or None if the price is unknown."""
+
+    async def admit(self, tokens: int) -> None:
+        """Wait until the provider's rate limits have room for one request of this size."""
+
+    async def send(self, request: Request, on_text: OnText | None = None) -> Reply:
+        """Make exactly one attempt. `on_text` gets a streamed reply's text as it arrives.
+
+        Raises `ModelError` for this request's failure, and `SetupError` or `RunPaused` when no
+        other request could succeed either.
+        """

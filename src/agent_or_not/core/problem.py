@@ -1,0 +1,60 @@
+"""Everything that an arm may know. No expected answer can be reached from here."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeAlias, TypeVar
+
+from pydantic import BaseModel
+
+from agent_or_not.core.answers import Complaints
+from agent_or_not.core.messages import Json
+from agent_or_not.core.schemas import describe_fields, json_schema
+from agent_or_not.core.tools import Context, Tool
+
+T = TypeVar("T")
+MaybeAsync: TypeAlias = T | Awaitable[T]
+Gather: TypeAlias = Callable[[Context], MaybeAsync[str]]
+Validator: TypeAlias = Callable[[Any, Context], MaybeAsync[Complaints]]
+Act: TypeAlias = Callable[[Any, Context], MaybeAsync[BaseModel | None]]
+Abstains: TypeAlias = Callable[[Any, Context], MaybeAsync[Iterable[str]]]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Problem:
+    """One input to solve. `Task` explains the steps."""
+
+    instructions: str
+    input: str
+    schema: type[BaseModel]
+    tools: tuple[Tool, ...] = ()
+    gather: Gather | None = None
+    opening: Gather | None = None
+    validate: Validator | None = None
+    act: Act | None = None
+    verify: Validator | None = None
+    abstains: Abstains | None = None
+    marker: str = ""
+    """Goes before the case's text, so that no trial finds another's text in a prompt cache."""
+
+    @property
+    def answer_schema(self) -> Json:
+        return _described(self.schema)[0]
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return tuple(self.answer_schema["properties"])
+
+    @property
+    def brief(self) -> str:
+        """How every arm's system message starts."""
+        return f"{self.instructions.strip()}\n\nThe answer's fields:\n{_described(self.schema)[1]}"
+
+    def marked(self, text: str) -> str:
+        return f"[{self.marker}]\n{text}" if self.marker else text
+
+
+@cache
+def _described(schema: type[BaseModel]) -> tuple[Json, str]:
+    as_json = json_schema(schema)
+    return as_json, describe_fields(as_json)

@@ -1,0 +1,269 @@
+"""The tool runtime: check the arguments, ask the policy, run under a deadline, shape the result.
+
+A model's calls and a gather step's calls take the same way. No failure of a tool leaves it as
+an exception: each comes back as a result with a code, a reason and a next step.
+"""
+
+import asyncio
+import hashlib
+import json
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+from pydantic_core import from_json
+
+from agent_or_not.core.answers import explain
+from agent_or_not.core.events import Caller, PolicyDecision, ToolIntent, ToolProblem, ToolResult
+from agent_or_not.core.log import Log
+from agent_or_not.core.messages import Json, ToolCall
+from agent_or_not.core.policy import Policy
+from agent_or_not.core.shaping import as_text, cut
+from agent_or_not.core.text import one_line, suggest
+from agent_or_not.core.threads import invoke
+from agent_or_not.core.tools import Context, Tool, ToolError
+
+_LOOKUPS = ("read", "network")
+"""Risk classes whose calls change nothing here, so that a timeout leaves nothing in doubt."""
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    """A call that has passed the argument check and the policy."""
+
+    call_id: str
+    tool: Tool
+    arguments: Json
+    context: Context
+
+
+Executor: TypeAlias = Callable[[Invocation], Awaitable[Any]]
+"""The seam where faults are injected and recorded results are replayed."""
+Screen: TypeAlias = Callable[[ToolResult], ToolResult]
+
+
+async def execute(invocation: Invocation) -> Any:
+    return await invocation.tool.run(invocation.arguments, invocation.context)
+
+
+@dataclass(slots=True)
+class _Job:
+    call: ToolCall
+    arguments: Json = field(default_factory=dict)
+    invocation: Invocation | None = None
+    text: str = ""
+    problem: ToolProblem | None = None
+    hidden: str | None = None
+    duration_s: float = 0.0
+
+
+class ToolRuntime:
+    def __init__(
+        self,
+        tools: Sequence[Tool],
+        context: Context,
+        log: Log,
+        policy: Policy,
+        max_calls: int,
+        executor: Executor = execute,
+    ) -> None:
+        self._tools = {tool.name: tool for tool in tools}
+        self._context = context
+        self._log = log
+        self._policy = policy
+        self._max_calls = max_calls
+        self._executor = executor
+        self._in_flight = 0
+        self._own_calls = 0
+        self._in_doubt: set[str] = set()
+        self._denied: set[str] = set()
+        self._last_change: tuple[str, str] | None = None
+
+    @property
+    def calls_left(self) -> int:
+        return self._max_calls - self._log.state.tool_calls - self._in_flight
+
+    async def call(self, name: str, /, **arguments: Any) -> ToolResult:
+        """A call by fixed code. It is tried once more if that is safe and may help."""
+        for _ in range(2):
+            self._own_calls += 1
+            call = ToolCall(f"code_{self._own_calls}", name, as_text(arguments))
+            (result,) = await self.run([call], "code")
+            if result.error is None or result.error.retryable is False:
+                break
+            if result.risk not in _LOOKUPS and not self._tools[name].idempotent:
+                break
+        return result
+
+    async def run(
+        self,
+        calls: Sequence[ToolCall],
+        by: Caller,
+        max_tokens: int | None = None,
+        screen: Screen | None = None,
+    ) -> list[ToolResult]:
+        """Run one turn's calls: neighbouring reads together, everything else in order."""
+        results = []
+        for batch in self._batches(calls):
+            jobs = [await self._admit(call, by) for call in batch]
+            try:
+                if len(jobs) == 1:
+                    await self._perform(jobs[0])
+                else:
+                    await asyncio.gather(*map(self._perform, jobs))
+            except asyncio.CancelledError:
+                for job in jobs:
+                    self._record(job, by, max_tokens, None)
+                raise
+            results += [self._record(job, by, max_tokens, screen) for job in jobs]
+        return results
+
+    def _batches(self, calls: Sequence[ToolCall]) -> list[list[ToolCall]]:
+        batches: list[list[ToolCall]] = []
+        after_read = False
+        for call in calls:
+            read = call.name in self._tools and self._tools[call.name].risk == "read"
+            if read and after_read:
+                batches[-1].append(call)
+            else:
+                batches.append([call])
+            after_read = read
+        return batches
+
+    async def _admit(self, call: ToolCall, by: Caller) -> _Job:
+        self._log.add(ToolIntent(call, by))
+        job = _Job(call)
+        if self.calls_left <= 0:
+            reason = f"All {self._max_calls} tool calls are used."
+            job.problem = ToolProblem(
+                "tool_call_limit", reason, "Answer with what you have.", False
+            )
+            return job
+        self._in_flight += 1
+        try:
+            job.invocation = self._check(job)
+            await self._authorise(job.invocation, job.arguments)
+        except ToolError as error:
+            job.problem = error.problem
+        return job
+
+    def _check(self, job: _Job) -> Invocation:
+        name = job.call.name
+        if name not in self._tools:
+            next_step = suggest(name, self._tools) if self._tools else "Answer without tools."
+            reason = f"There is no tool {one_line(name, 60)!r}."
+            raise ToolError(reason, code="unknown_tool", next_step=next_step)
+        tool = self._tools[name]
+        try:
+            given = from_json(job.call.arguments, allow_inf_nan=False)
+            if not isinstance(given, dict):
+                raise ValueError("The arguments must be a JSON object.")
+            job.arguments = given
+            arguments = tool.check(given)
+        except (ValueError, TypeError) as error:
+            reason = "; ".join(map(str, explain(error)))
+            next_step = f"Call {name} again with corrected arguments."
+            raise ToolError(reason, code="bad_arguments", next_step=next_step) from error
+        identity = json.dumps([self._context.idempotency_key, name, given], sort_keys=True)
+        key = hashlib.sha256(identity.encode()).hexdigest()[:32]
+        return Invocation(job.call.id, tool, arguments, replace(self._context, idempotency_key=key))
+
+    async def _authorise(self, invocation: Invocation, arguments: Json) -> None:
+        tool, key = invocation.tool, invocation.context.idempotency_key
+        if key in self._in_doubt and not tool.idempotent:
+            raise _outcome_unknown(tool, "timed out before, and is not run a second time")
+        rule, answer = self._policy.rule_for(tool), None
+        if key in self._denied:
+            answer = False  # Nobody is asked the same question twice.
+        elif rule == "ask" and self._policy.approver:
+            with self._log.clock.waiting():
+                answer = await invoke(self._policy.approver, tool.name, arguments)
+        allowed = rule == "allow" or bool(answer)
+        answered = answer is not None
+        self._log.add(
+            PolicyDecision(invocation.call_id, tool.name, tool.risk, rule, allowed, answered)
+        )
+        if not allowed:
+            self._denied.add(key)
+            raise ToolError(
+                f"Permission to run {tool.name} was refused, so it did not run.",
+                code="denied",
+                next_step="Do not try it again. Finish, and say that this was not done.",
+            )
+
+    async def _perform(self, job: _Job) -> None:
+        if job.problem or job.invocation is None:
+            return
+        tool, key = job.invocation.tool, job.invocation.context.idempotency_key
+        if self._last_change and self._last_change[0] == key and tool.risk in ("write", "delete"):
+            job.text = self._last_change[1]  # The same change twice in a row is made once.
+            return
+        if tool.risk not in _LOOKUPS:
+            self._last_change = None
+        started, deadline = time.perf_counter(), asyncio.timeout(tool.timeout_s)
+        try:
+            async with deadline:
+                job.text = as_text(await self._executor(job.invocation))
+        except asyncio.CancelledError:
+            job.problem = _timed_out(tool, "was cut off").problem
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+        except ToolError as error:
+            job.problem = error.problem
+        except (Exception, SystemExit) as error:
+            job.problem, job.hidden = _unexpected(tool, error, deadline.expired())
+        finally:
+            job.duration_s = round(time.perf_counter() - started, 4)
+        if job.problem and job.problem.code == "outcome_unknown":
+            self._in_doubt.add(key)
+        elif job.problem is None and tool.risk not in _LOOKUPS:
+            self._last_change = (key, job.text)
+
+    def _record(
+        self, job: _Job, by: Caller, max_tokens: int | None, screen: Screen | None
+    ) -> ToolResult:
+        text, cut_chars = cut(as_text(str(job.problem)) if job.problem else job.text, max_tokens)
+        tool = self._tools.get(job.call.name)
+        result = ToolResult(
+            call_id=job.call.id,
+            tool=job.call.name,
+            text=text,
+            by=by,
+            arguments=job.arguments,
+            risk=tool.risk if tool else "read",
+            error=job.problem,
+            hidden=job.hidden,
+            cut_chars=cut_chars,
+            duration_s=job.duration_s,
+        )
+        self._in_flight -= not (job.problem and job.problem.code == "tool_call_limit")
+        result = screen(result) if screen else result
+        self._log.add(result)
+        return result
+
+
+def _unexpected(tool: Tool, error: BaseException, late: bool) -> tuple[ToolProblem, str | None]:
+    """An exception's own text may hold paths or secrets, so the model gets only its type."""
+    if late:
+        return _timed_out(tool, f"took more than {tool.timeout_s:g} s").problem, None
+    reason = f"{tool.name} failed with {type(error).__name__}."
+    next_step = "Check the arguments, try once more, or use another tool."
+    return ToolProblem("tool_error", reason, next_step), one_line(repr(error), 1000)
+
+
+def _timed_out(tool: Tool, what: str) -> ToolError:
+    if tool.risk not in _LOOKUPS:
+        return _outcome_unknown(tool, what)
+    next_step = "Try again, or ask for less."
+    return ToolError(f"{tool.name} {what}.", code="timeout", next_step=next_step, retryable=True)
+
+
+def _outcome_unknown(tool: Tool, what: str) -> ToolError:
+    check = "Do not repeat it. Check with a read whether it took effect, or say that it is unknown."
+    return ToolError(
+        f"{tool.name} {what}. Outcome unknown: it may or may not have taken effect.",
+        code="outcome_unknown",
+        next_step="It is safe to call it again." if tool.idempotent else check,
+        retryable=tool.idempotent,
+    )

@@ -1,0 +1,96 @@
+"""A trial's state, folded from its log. The live trial and its stored log use the same fold."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from agent_or_not.core import events
+from agent_or_not.core.events import Entry, ModelCall, ToolResult, Validation
+from agent_or_not.core.outcome import Outcome
+from agent_or_not.core.setbacks import OpenSetback, setback_in
+from agent_or_not.core.usage import Usage, add_known
+
+
+@dataclass(slots=True)
+class State:
+    turns: int = 0
+    """Model calls, apart from those that the transport sent again."""
+    retries: int = 0
+    tool_calls: int = 0
+    usage: Usage = field(default_factory=Usage)
+    usage_complete: bool = True
+    unsettled_usage: Usage = field(default_factory=Usage)
+    """Partial counts of attempts that broke off and were retried. They may or may not be billed."""
+    cost_usd: float | None = None
+    charged_tokens: int = 0
+    charged_usd: float = 0.0
+    first_token_s: float | None = None
+    results: list[ToolResult] = field(default_factory=list)
+    draft: Validation | None = None
+    """The best answer so far, judged by the checks alone."""
+    setbacks: int = 0
+    recoveries: int = 0
+    open_setbacks: dict[int, OpenSetback] = field(default_factory=dict)
+    denied_unasked: bool = False
+    escalated: bool = False
+    faults: list[str] = field(default_factory=list)
+    outcome: Outcome | None = None
+
+    def apply(self, entry: Entry) -> None:
+        match event := entry.event:
+            case ModelCall():
+                self._count(event)
+            case ToolResult():
+                self._observe(event)
+            case Validation() if self.draft is None or _rank(event) >= _rank(self.draft):
+                self.draft = event
+            case events.PolicyDecision(allowed=False, answered=False):
+                self.denied_unasked = True
+            case events.Recovery():
+                self.recoveries += 1
+                del self.open_setbacks[event.setback]
+            case events.Transition(to="escalate"):
+                self.escalated = True
+            case events.Fault():
+                self.faults.append(event.name)
+            case events.Stop():
+                self.outcome = event.outcome
+        if kind := setback_in(event):
+            self.setbacks += 1
+            self.open_setbacks[entry.seq] = OpenSetback(kind, event, self.turns)
+
+    def _count(self, call: ModelCall) -> None:
+        retried = call.error is not None and call.error.retried
+        self.retries += retried
+        self.turns += not retried
+        self.charged_tokens += call.charged_tokens
+        self.charged_usd += call.charged_usd
+        if call.reply and self.first_token_s is None:
+            self.first_token_s = call.reply.first_token_s
+        bill = call.reply or call.error
+        if bill is None or bill.usage is None:
+            return
+        self.usage_complete &= bill.usage.complete
+        if retried and not bill.usage.complete:
+            self.unsettled_usage += bill.usage
+        else:
+            self.usage += bill.usage
+            self.cost_usd = add_known(self.cost_usd, bill.cost_usd)
+
+    def _observe(self, result: ToolResult) -> None:
+        self.results.append(result)
+        self.tool_calls += not (result.error and result.error.code == "tool_call_limit")
+        if result.ok and result.by == "model":
+            for setback in self.open_setbacks.values():
+                setback.other_route |= self.turns > setback.turn
+
+
+def _rank(draft: Validation) -> tuple[bool, int, int]:
+    fields = 0 if draft.fits_schema else len(draft.answer or ())
+    return draft.fits_schema, fields, -len(draft.complaints)
+
+
+def fold(entries: Iterable[Entry]) -> State:
+    state = State()
+    for entry in entries:
+        state.apply(entry)
+    return state

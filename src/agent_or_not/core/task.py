@@ -1,0 +1,106 @@
+"""The contract that built-in tasks and users' tasks are both written against."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from pydantic import BaseModel
+
+from agent_or_not.core.budget import Budget
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.messages import Json
+from agent_or_not.core.policy import Rule
+from agent_or_not.core.problem import Abstains, Act, Gather, Problem, Validator
+from agent_or_not.core.tools import Function, Tool, as_tools
+
+Scorer: TypeAlias = Callable[..., Any]
+"""`score(answer, expected)`, with a third argument if the task takes a snapshot.
+
+Both are plain JSON data. The answer may lack fields, and is `{}` if there is none. Return a
+number from 0 to 1, or one for each field.
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One input with its right answer. Only the runner and the scorer see it."""
+
+    id: str
+    input: str
+    expected: Json
+    """The labelled fields. One that is left out is not scored; None means "absent"."""
+    tags: tuple[str, ...] = ()
+    data: Any = None
+    """What the tools work on, as plain data. Each trial gets a fresh copy as `Context.state`."""
+    approvals: Mapping[str, bool] = field(default_factory=dict)
+    """What the person would answer when asked about a tool, by tool name or risk class."""
+    evidence: tuple[str, ...] = ()
+    """Quotes that decide the case. A miss is `evidence_missed` if one never reached the model."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Task:
+    """A job, with its cases. Each step may be a plain or an async function."""
+
+    instructions: str
+    schema: type[BaseModel]
+    cases: Sequence[Case] | str | Path = ()
+    """The cases, or a case file."""
+    name: str = "task"
+    tools: Sequence[Tool | Function] = ()
+    gather: Gather | None = None
+    """`gather(context)`: the text that the single call reads. Without it, the input."""
+    opening: Gather | None = None
+    """`opening(context)`: the text that the agent starts from. Without it, the input."""
+    validate: Validator | None = None
+    """`validate(answer, context)`: complaints about an answer, before anything acts on it."""
+    act: Act | None = None
+    """`act(answer, context)`: fixed code that carries out the single call's answer through the
+    tools, and may return an amended answer. An agent calls the tools itself."""
+    verify: Validator | None = None
+    """`verify(answer, context)`: complaints about claims that the tool calls do not bear out."""
+    abstains: Abstains | None = None
+    """`abstains(answer, context)`: the fields that the model left open, which the hybrid hands
+    to its agent. Without it, all of them when all are null."""
+    score: Scorer | None = None
+    """Without it, each labelled field is compared after normalising."""
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """Each field's weight in the score. The default is 1."""
+    judge: Mapping[str, str] = field(default_factory=dict)
+    """Free-text fields that a model scores, each with what makes it right."""
+    setup: Callable[[Any], AbstractContextManager[Any]] | None = None
+    """Builds a trial's state from `Case.data` and removes it again, where a copy is not enough."""
+    snapshot: Callable[[Any], Any] | None = None
+    """`snapshot(state)`: what the trial left behind, as JSON data, for the scorer."""
+    permissions: Mapping[str, Rule] = field(default_factory=dict)
+    """`allow`, `ask` or `deny`, by tool name or risk class."""
+    mcp: Mapping[str, Json | None] = field(default_factory=dict)
+    """MCP servers by name, each with its settings, or None for those in bench.toml."""
+    budget: Budget = field(default_factory=Budget)
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.schema, type) and issubclass(self.schema, BaseModel)):
+            raise InputError("A task's schema must be a class that extends pydantic.BaseModel.")
+        if not self.schema.model_fields or "root" in self.schema.model_fields:
+            raise InputError(f"The schema {self.schema.__name__} needs at least one named field.")
+        for name, rule in self.permissions.items():
+            if rule not in ("allow", "ask", "deny"):
+                raise InputError(f"The permission for {name} is {rule!r}. Use allow, ask or deny.")
+        object.__setattr__(self, "tools", as_tools(self.tools))
+
+    def problem(self, text: str, marker: str = "") -> Problem:
+        return Problem(
+            instructions=self.instructions,
+            input=text,
+            schema=self.schema,
+            tools=as_tools(self.tools),
+            gather=self.gather,
+            opening=self.opening,
+            validate=self.validate,
+            act=self.act,
+            verify=self.verify,
+            abstains=self.abstains,
+            marker=marker,
+        )

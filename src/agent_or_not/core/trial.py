@@ -1,0 +1,56 @@
+"""The stored result of one case in one arm. Every reported figure is computed from these."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent_or_not.core.messages import Json
+from agent_or_not.core.outcome import Failure, Outcome
+from agent_or_not.core.usage import Usage
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trial:
+    """None is unknown: an imported trial may have nothing but a score."""
+
+    case: str
+    arm: str
+    score: float | None
+    """From 0 to 1, where 1 is success. None if the environment failed."""
+    repeat: int = 0
+    failure: Failure | None = None
+    fields: dict[str, float] = field(default_factory=dict)
+    tags: tuple[str, ...] = ()
+
+    model_calls: int | None = None
+    retries: int = 0
+    """Requests that the transport sent again. They are not in `model_calls`."""
+    tool_calls: int | None = None
+    usage: Usage = field(default_factory=Usage)
+    usage_complete: bool = True
+    """If false, the tokens and the cost are lower bounds."""
+    cost_usd: float | None = None
+    judge_usage: Usage | None = None
+    judge_cost_usd: float | None = None
+    overshoot: dict[str, float] = field(default_factory=dict)
+    """How far past a limit the trial went, by the budget's name for it."""
+
+    latency_s: float | None = None
+    wait_s: float | None = None
+    first_token_s: float | None = None
+
+    setbacks: int | None = None
+    recoveries: int | None = None
+    path: tuple[str, ...] | None = None
+    """The tools that the model chose, in order, without `submit`."""
+    escalated: bool | None = None
+    """For the hybrid, whether its agent took over."""
+    faults: tuple[str, ...] = ()
+    """The injected faults that the trial met."""
+    flags: tuple[str, ...] = ()
+    """What the trajectory checks found."""
+
+    log_id: int | None = None
+    """The trial's number in the run's event log."""
+    outcome: Outcome | None = None
+    expected: Json | None = None
+    snapshot: Any = None

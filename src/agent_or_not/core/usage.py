@@ -1,0 +1,41 @@
+"""Token counts. Unknown is None, never 0."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+Number = TypeVar("Number", int, float)
+
+
+def add_known(first: Number | None, second: Number | None) -> Number | None:
+    """Sum what is known. With an unknown part the result is a lower bound."""
+    if first is None:
+        return second
+    return first if second is None else first + second
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    input_tokens: int | None = None
+    """The whole prompt, cache reads and cache writes included."""
+    output_tokens: int | None = None
+    """Everything generated, reasoning included."""
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    reasoning_tokens: int | None = None
+
+    @property
+    def complete(self) -> bool:
+        return self.input_tokens is not None and self.output_tokens is not None
+
+    @property
+    def total_tokens(self) -> int | None:
+        return add_known(self.input_tokens, self.output_tokens)
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            add_known(self.input_tokens, other.input_tokens),
+            add_known(self.output_tokens, other.output_tokens),
+            add_known(self.cached_tokens, other.cached_tokens),
+            add_known(self.cache_write_tokens, other.cache_write_tokens),
+            add_known(self.reasoning_tokens, other.reasoning_tokens),
+        )
