@@ -1,0 +1,1 @@
+"""From paired evidence and the user's criteria to a verdict."""
