@@ -1,0 +1,1 @@
+"""Choosing a flight and holding a seat on it."""

@@ -1,0 +1,193 @@
+"""Synthetic requests. Timetables are drawn at random until one is hard in the wanted way."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from random import Random
+
+from agent_or_not.core.messages import Json
+from agent_or_not.core.task import Case
+from agent_or_not.tasks.flights.tools import listing
+
+_KINDS = ("cheapest", "schedule", "fare_rule", "bag_fee", "two_searches", "none_fits", "refused")
+_CASES_PER_KIND = 4
+_ORIGINS = ("BOS", "DTW", "PIT", "CLE", "BUF")
+_NEIGHBOURS = (("MIA", "FLL"), ("DCA", "IAD"), ("TPA", "SRQ"), ("MCO", "SFB"))
+_AIRLINES = ("QX", "ZV", "KT", "RW", "JD")
+
+# For each term: how a fare grants it, how a fare withholds it, and how a traveller asks for it.
+_TERMS = {
+    "refund": (
+        ("fully refundable", "money back if cancelled"),
+        ("non-refundable", "cancel for a voucher only"),
+        ("The ticket must be refundable.", "If I cancel, I need my money back."),
+    ),
+    "change": (
+        ("free changes", "rebook at no charge"),
+        ("no changes", "changes cost extra"),
+        ("I must be able to change the date for free.", "I may rebook and won't pay for that."),
+    ),
+    "pet": (
+        ("pets allowed in cabin", "small pets may fly in cabin"),
+        ("no pets", "pets in cargo only"),
+        ("My cat travels in the cabin with me.", "My small dog has to stay by my seat."),
+    ),
+}
+_BAG = ("I'm checking one bag.", "I have one suitcase to check in.")
+_ASIDES = ("It's for a wedding.", "Any seat will do.", "Thanks!", "It's a work trip.")
+
+
+@dataclass(frozen=True, slots=True)
+class _Fare:
+    grants: frozenset[str]
+    bag_usd: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Request:
+    trips: list[list[str]]
+    flights: list[Json]
+    fares: dict[str, _Fare]
+    wish: str
+    suits: Callable[[Json], bool]
+    term: str | None
+    bag: bool
+
+    def best(self, *, wish: bool = True, term: bool = True, bag: bool = True) -> Json | None:
+        """The right flight, or the one chosen by someone who overlooks a need."""
+        fitting = [
+            flight
+            for flight in self.flights
+            if not flight["sold_out"]
+            and (not wish or self.suits(flight))
+            and (not (term and self.term) or self.term in self.fares[flight["fare"]].grants)
+        ]
+        return min(fitting, key=self.total_usd if bag else _price_usd, default=None)
+
+    def total_usd(self, flight: Json) -> int:
+        return _price_usd(flight) + self.bag * self.fares[flight["fare"]].bag_usd
+
+
+def build_cases() -> list[Case]:
+    """Every run of seven cases has one of each kind, so a short run sees them all."""
+    random = Random("flights")
+    cases: list[Case] = []
+    for round_ in range(_CASES_PER_KIND):
+        for kind in random.sample(_KINDS, len(_KINDS)):
+            request = _draw(random, kind)
+            while not _is_kind(request, kind):
+                request = _draw(random, kind)
+            cases.append(_case(random, f"trip-{len(cases) + 1:02}", request, kind, round_ == 0))
+    return cases
+
+
+def _is_kind(request: _Request, kind: str) -> bool:
+    best = request.best()
+    if len(set(map(request.total_usd, request.flights))) < len(request.flights):
+        return False
+    if best is None:  # No need may be impossible by itself: it takes both to rule out every flight.
+        return kind == "none_fits" and all((request.best(wish=False), request.best(term=False)))
+    return {
+        "cheapest": best == min(request.flights, key=_price_usd),
+        "schedule": best != request.best(wish=False),
+        "fare_rule": best != request.best(term=False),
+        "bag_fee": best != request.best(bag=False),
+        "none_fits": False,
+    }.get(kind, True)
+
+
+def _draw(random: Random, kind: str) -> _Request:
+    trips = _trips(random, two=kind == "two_searches")
+    fares = {letter: _fare(random) for letter in random.sample("BHKLMQTVY", 3)}
+    count = random.choice((4, 5)) if len(trips) == 1 else 6
+    prices = random.sample(range(90, 300, 5), count)
+    flights = [
+        _flight(random, number, trips[index % len(trips)], prices[index], list(fares))
+        for index, number in enumerate(random.sample(range(10, 100), count))
+    ]
+    flights.sort(key=lambda flight: flight["leaves"])
+    has_term = kind in ("fare_rule", "none_fits") or random.random() < 0.3
+    term = random.choice(list(_TERMS)) if has_term else None
+    return _Request(trips, flights, fares, *_wish(random), term, kind == "bag_fee")
+
+
+def _trips(random: Random, *, two: bool) -> list[list[str]]:
+    origin, (destination, neighbour) = random.choice(_ORIGINS), random.choice(_NEIGHBOURS)
+    day = date(2027, 3, 1) + timedelta(random.randrange(200))
+    others = [[origin, neighbour, str(day)], [origin, destination, str(day + timedelta(1))]]
+    return [[origin, destination, str(day)], *random.sample(others, two)]
+
+
+def _fare(random: Random) -> _Fare:
+    grants = frozenset(term for term in _TERMS if random.random() < 0.5)
+    bag_usd = random.choice((0, 30, 45, 60))
+    parts = [random.choice(yes if term in grants else no) for term, (yes, no, _) in _TERMS.items()]
+    parts.append(f"checked bag ${bag_usd}" if bag_usd else "checked bag included")
+    return _Fare(grants, bag_usd, "; ".join(parts))
+
+
+def _flight(random: Random, number: int, trip: list[str], price_usd: int, fares: list[str]) -> Json:
+    nonstop = random.random() < 0.55
+    leaves_min = random.randrange(6 * 60 + 5, 18 * 60, 10)  # Never on the hour, as wishes are.
+    lands_min = leaves_min + random.randrange(130, 180, 10) + (0 if nonstop else 110)
+    return {
+        "number": f"{random.choice(_AIRLINES)}{number}",
+        "trip": trip,
+        "leaves": f"{leaves_min // 60:02}:{leaves_min % 60:02}",
+        "lands": f"{lands_min // 60:02}:{lands_min % 60:02}",
+        "nonstop": nonstop,
+        "price_usd": price_usd,
+        "fare": random.choice(fares),
+        "sold_out": random.random() < 0.1,
+    }
+
+
+def _wish(random: Random) -> tuple[str, Callable[[Json], bool]]:
+    time = f"{random.randrange(11, 17)}:00"
+    wishes: list[tuple[tuple[str, str], Callable[[Json], bool]]] = [
+        (("Nonstop only.", "I won't take a connection."), lambda f: f["nonstop"]),
+        ((f"I must land by {time}.", f"Get me there before {time}."), lambda f: f["lands"] < time),
+        ((f"I can't leave before {time}.", f"Depart after {time}."), lambda f: f["leaves"] > time),
+    ]
+    wordings, suits = random.choice(wishes)
+    return random.choice(wordings), suits
+
+
+def _case(random: Random, case_id: str, request: _Request, kind: str, dev: bool) -> Case:
+    best = request.best()
+    status = kind if kind in ("none_fits", "refused") else "held"
+    evidence = [listing(best)] if best else list(map(listing, request.flights))
+    if best and (request.term or request.bag):
+        evidence.append(request.fares[best["fare"]].text)
+    return Case(
+        id=case_id,
+        input=_message(random, request),
+        expected={"flight": best["number"] if best else None, "status": status},
+        tags=(kind, "dev") if dev else (kind,),
+        data={
+            "flights": request.flights,
+            "fares": {letter: fare.text for letter, fare in request.fares.items()},
+            "holds": {},
+            "searched": False,
+        },
+        approvals={"hold_seat": kind != "refused"},
+        evidence=tuple(evidence),
+    )
+
+
+def _message(random: Random, request: _Request) -> str:
+    origin, destination, day = (
+        " or ".join(dict.fromkeys(part)) for part in zip(*request.trips, strict=True)
+    )
+    needs = [request.wish]
+    if request.term:
+        needs.append(random.choice(_TERMS[request.term][2]))
+    if request.bag:
+        needs.append(random.choice(_BAG))
+    random.shuffle(needs)
+    return f"From {origin} to {destination} on {day}\n{' '.join(needs)} {random.choice(_ASIDES)}"
+
+
+def _price_usd(flight: Json) -> int:
+    return int(flight["price_usd"])
