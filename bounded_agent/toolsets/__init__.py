@@ -1,0 +1,93 @@
+"""Ready-made tools. Their descriptions are short, because small models pay for every word."""
+
+from datetime import datetime
+from pathlib import Path
+
+from agent_or_not.bounded_agent.toolsets import files, processes, search
+from agent_or_not.bounded_agent.toolsets.calculator import calculate
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.text import suggest
+from agent_or_not.core.tools import Tool, ToolError, tool
+
+NAMES = ("basic", "files", "shell", "web", "all")
+MAX_COMMAND_S = 600
+
+
+def toolset(name: str, root: Path) -> list[Tool]:
+    """The tools of one set. Those that touch files or run commands work in `root`."""
+    if name not in NAMES:
+        raise InputError(f"There is no toolset {name!r}. {suggest(name, NAMES)}")
+    if not root.is_dir():
+        raise InputError(f"The working folder {root} is not a folder. Name one that exists.")
+    root = root.resolve()
+    match name:
+        case "basic":
+            return [calculate, current_time]
+        case "files":
+            return _file_tools(root)
+        case "shell":
+            return _shell_tools(root)
+        case "web":
+            from agent_or_not.bounded_agent.toolsets.web import web_tools
+
+            return web_tools()
+    return [each for part in NAMES if part != "all" for each in toolset(part, root)]
+
+
+@tool
+def current_time() -> str:
+    """Get today's date and the time."""
+    now = datetime.now().astimezone()
+    return f"{now:%A} {now.isoformat(' ', 'seconds')}"
+
+
+def _file_tools(root: Path) -> list[Tool]:
+    @tool
+    def read_file(path: str, offset: int = 1, limit: int = files.DEFAULT_LINES) -> str:
+        """Read a file. For a long one, offset is the first line and limit the number of lines."""
+        return files.read_file(root, path, offset, limit)
+
+    @tool
+    def list_files(path: str = ".") -> str:
+        """List the files in a folder."""
+        return files.list_files(root, path)
+
+    @tool
+    async def search_files(pattern: str, path: str = ".") -> str:
+        """Find the lines in all files that match a word or a regex."""
+        return await search.search(root, pattern, path)
+
+    @tool(risk="write", idempotent=True)
+    def write_file(path: str, text: str) -> str:
+        """Create a file with this text, or replace it."""
+        return files.write_file(root, path, text)
+
+    @tool(risk="write")
+    def append_file(path: str, text: str) -> str:
+        """Add text to the end of a file."""
+        return files.append_file(root, path, text)
+
+    @tool(risk="write")
+    def edit_file(path: str, old: str, new: str) -> str:
+        """Replace the exact text old with new in a file."""
+        return files.edit_file(root, path, old, new)
+
+    return [read_file, list_files, search_files, write_file, append_file, edit_file]
+
+
+def _shell_tools(root: Path) -> list[Tool]:
+    @tool(risk="exec", timeout_s=MAX_COMMAND_S + 5)
+    async def run_command(command: str, timeout_s: float = processes.DEFAULT_TIMEOUT_S) -> str:
+        """Run a shell command. Returns its exit code and output."""
+        timeout_s = min(timeout_s, MAX_COMMAND_S) if timeout_s > 0 else processes.DEFAULT_TIMEOUT_S
+        ran = await processes.run_command(command, root, timeout_s=timeout_s)
+        if ran.exit_code is None:
+            raise ToolError(
+                f"Killed after {timeout_s:g} s. Its last output: {ran.output[-2_000:]}",
+                code="outcome_unknown",
+                next_step="It may have done part of its work. Check before you run it again.",
+            )
+        dropped = f"[{ran.dropped_bytes} earlier bytes left out]\n" if ran.dropped_bytes else ""
+        return f"Exit code {ran.exit_code}\n{dropped}{ran.output}".rstrip()
+
+    return [run_command]

@@ -1,0 +1,65 @@
+"""Which paths the file tools may touch: those inside the root that hold no keys."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from agent_or_not.core.text import one_line
+from agent_or_not.core.tools import ToolError
+
+SKIPPED_FOLDERS = (".git", ".hg", ".venv", "node_modules", "__pycache__")
+"""Left out of a walk, unless it starts inside one."""
+_KEY_FILES = (
+    *(".env", ".env.*", "*.env", ".env~", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass"),
+    *(".git-credentials", "id_rsa", "id_ecdsa", "id_ed25519", "*.pem", "*.key", "bench.toml"),
+)
+_TEMPLATES = (".example", ".sample", ".template")
+
+
+def confine(root: Path, path: str) -> Path:
+    """The real place that `path` names, with every link followed, if that is inside `root`."""
+    root = root.resolve()
+    named = root / path
+    try:
+        # Judged by drive first: merely resolving \\host\share on Windows connects to the host.
+        real = named.resolve() if named.drive.lower() == root.drive.lower() else named
+        # At a loop of links `resolve` gives up and leaves the rest of the path unresolved.
+        if real.is_relative_to(root) and real.resolve() != real:
+            raise ValueError(path)
+    except (OSError, RuntimeError, ValueError):
+        raise ToolError(f"{one_line(path)} is not a usable path.", code="bad_arguments") from None
+    if not real.is_relative_to(root):
+        raise ToolError(
+            f"{one_line(path)} is outside the working folder.",
+            code="outside_root",
+            next_step="Use a relative path inside it, such as notes.txt.",
+        )
+    return real
+
+
+def holds_keys(root: Path, file: Path) -> bool:
+    """By its name, or because it is the root's `.env` under another name."""
+    name = file.name.lower().partition(":")[0].rstrip(". ")  # Windows ignores these endings.
+    if not name.endswith(_TEMPLATES) and any(fnmatchcase(name, each) for each in _KEY_FILES):
+        return True
+    with contextlib.suppress(OSError):
+        return file.samefile(root / ".env")
+    return False
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """The plain files under a folder, in a fixed order. Links are not followed."""
+    for parent, folders, names in os.walk(folder):
+        here = Path(parent)
+        folders[:] = sorted(
+            name for name in folders if name not in SKIPPED_FOLDERS and _is_itself(here / name)
+        )
+        files = (here / name for name in sorted(names))
+        yield from (file for file in files if not file.is_symlink() and file.is_file())
+
+
+def _is_itself(folder: Path) -> bool:
+    """False for a link, and for a Windows junction, which `os.walk` would enter."""
+    return os.path.realpath(folder) == str(folder)

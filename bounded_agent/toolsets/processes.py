@@ -1,0 +1,118 @@
+"""Running a command so that it ends, with its children, and is handed none of our secrets.
+
+This is no sandbox: the command can do whatever the user can.
+"""
+
+import asyncio
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from agent_or_not.core.threads import invoke
+
+DEFAULT_TIMEOUT_S = 30.0
+MAX_OUTPUT_BYTES = 40_000
+_DRAIN_S = 0.5
+# A list of what may pass, because no list of what is secret is ever complete.
+_INHERITED = frozenset({
+    "PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TMPDIR", "TEMP", "TMP",
+    "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME",
+    "GOPATH", "GOROOT", "CARGO_HOME", "RUSTUP_HOME", "LC_ALL", "LC_CTYPE",
+    "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "USERNAME", "USERPROFILE",
+    "HOMEDRIVE", "HOMEPATH", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES",
+})  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    exit_code: int | None
+    """None if the command ran out of time and was killed."""
+    output: str
+    """The tail of stdout and stderr, in the order written."""
+    dropped_bytes: int = 0
+    """How much output came before that tail."""
+
+
+def clean_environment() -> dict[str, str]:
+    """What programs need to find themselves and their locale, and nothing else."""
+    return {name: value for name, value in os.environ.items() if name.upper() in _INHERITED}
+
+
+async def run_command(
+    command: str | Sequence[str],
+    folder: Path,
+    *,
+    timeout_s: float = DEFAULT_TIMEOUT_S,
+    env: Mapping[str, str] | None = None,
+    max_output_bytes: int = MAX_OUTPUT_BYTES,
+) -> Finished:
+    """Run a shell line, or a program with its arguments. `env` adds to the clean environment.
+
+    Whether the command ends, runs out of time or is cancelled, what it started is killed.
+    """
+    process = subprocess.Popen(
+        command,
+        shell=isinstance(command, str),
+        cwd=folder,
+        env={**clean_environment(), **(env or {})},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        bufsize=0,
+        start_new_session=True,
+    )
+    tail, exit_code = _Tail(process, max_output_bytes), None
+    try:
+        tail.start()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(timeout_s):
+                exit_code = await invoke(process.wait)
+    finally:
+        _kill_tree(process)
+    await invoke(tail.join, _DRAIN_S)
+    output = bytes(tail.data).decode(errors="replace").replace("\r\n", "\n")
+    return Finished(exit_code, output, tail.dropped_bytes)
+
+
+class _Tail(threading.Thread):
+    """Drains a process's output and keeps only the end, however much it writes."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]", max_bytes: int) -> None:
+        super().__init__(daemon=True)
+        self.data = bytearray()
+        self.dropped_bytes = 0
+        self._pipe = process.stdout
+        self._max_bytes = max_bytes
+
+    def run(self) -> None:
+        assert self._pipe is not None
+        with self._pipe as pipe:
+            while chunk := pipe.read(65_536):
+                self.data += chunk
+                excess = max(0, len(self.data) - self._max_bytes)
+                del self.data[:excess]
+                self.dropped_bytes += excess
+
+
+def _kill_tree(process: "subprocess.Popen[bytes]") -> None:
+    """The group holds orphans, and the tree holds children that left the group."""
+    descendants: list[psutil.Process] = []
+    if process.poll() is None:
+        with contextlib.suppress(psutil.Error):
+            descendants = psutil.Process(process.pid).children(recursive=True)
+    if sys.platform != "win32":
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    for descendant in descendants:
+        with contextlib.suppress(psutil.Error):
+            descendant.kill()
+    process.wait()
