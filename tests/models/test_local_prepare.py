@@ -1,0 +1,375 @@
+"""Fetching and converting, on tiny generated checkpoints and a hub on loopback."""
+
+import asyncio
+import errno
+import hashlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import gguf
+import httpx
+import numpy as np
+import pytest
+
+from agent_or_not.core.errors import InputError, SetupError
+from agent_or_not.models.local.cache import prepare
+from agent_or_not.models.local.progress import Reporter
+from agent_or_not.models.local.server import MAX_WINDOW, serve
+from agent_or_not.models.local.slots import SLOTS
+from agent_or_not.models.local.source import parse_source
+
+WIDTH, INNER, HEADS, KV_HEADS, HEAD, VOCABULARY = 64, 80, 4, 2, 16, 264
+SHAPES = {
+    "model.embed_tokens": (VOCABULARY, WIDTH),
+    "model.norm": (WIDTH,),
+    "lm_head": (VOCABULARY, WIDTH),
+    "model.layers.0.input_layernorm": (WIDTH,),
+    "model.layers.0.self_attn.q_proj": (WIDTH, WIDTH),
+    "model.layers.0.self_attn.k_proj": (KV_HEADS * HEAD, WIDTH),
+    "model.layers.0.self_attn.v_proj": (KV_HEADS * HEAD, WIDTH),
+    "model.layers.0.self_attn.o_proj": (WIDTH, WIDTH),
+    "model.layers.0.post_attention_layernorm": (WIDTH,),
+    "model.layers.0.mlp.gate_proj": (INNER, WIDTH),
+    "model.layers.0.mlp.up_proj": (INNER, WIDTH),
+    "model.layers.0.mlp.down_proj": (WIDTH, INNER),
+}
+_random = np.random.default_rng(0)
+WEIGHTS = {
+    name: _random.normal(len(shape) == 1, 0.15, shape).astype("<f4")
+    for name, shape in SHAPES.items()
+}
+
+
+def write_safetensors(path, names, dtype):
+    header, body = {}, b""
+    for name in names:
+        values = WEIGHTS[name]
+        stored = {"F32": values, "F16": values.astype("<f2"), "BF16": values.view("<u2")[..., 1::2]}
+        data = stored[dtype].tobytes()
+        span = [len(body), len(body) + len(data)]
+        header[f"{name}.weight"] = {"dtype": dtype, "shape": values.shape, "data_offsets": span}
+        body += data
+    text = json.dumps(header).encode()
+    path.write_bytes(len(text).to_bytes(8, "little") + text + body)
+
+
+def edit_json(path, **changes):
+    path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | changes))
+
+
+def write_checkpoint(folder):
+    """Three shards, one of each number format."""
+    folder.mkdir(parents=True)
+    edit_json(
+        folder / "config.json",
+        architectures=["LlamaForCausalLM"],
+        hidden_size=WIDTH,
+        intermediate_size=INNER,
+        num_attention_heads=HEADS,
+        num_key_value_heads=KV_HEADS,
+        num_hidden_layers=1,
+        vocab_size=VOCABULARY,
+        max_position_embeddings=512,
+        rope_theta=100,
+    )
+    alphabet = [chr(b) if chr(b).isprintable() and b != 32 else None for b in range(256)]
+    stand_ins = map(chr, range(256, 512))
+    tokens = [letter or next(stand_ins) for letter in alphabet] + ["ab"]
+    splitters = [
+        {"type": "Digits", "individual_digits": True},
+        {"type": "ByteLevel", "add_prefix_space": False, "use_regex": True},
+    ]
+    edit_json(
+        folder / "tokenizer.json",
+        model={"type": "BPE", "vocab": {t: i for i, t in enumerate(tokens)}, "merges": ["a b"]},
+        added_tokens=[{"id": 257, "content": "<|im_end|>", "special": True}],
+        normalizer=None,
+        post_processor=None,
+        pre_tokenizer={"type": "Sequence", "pretokenizers": splitters},
+    )
+    template = "{% for m in messages %}{{ m.content }}{% endfor %}"
+    edit_json(folder / "tokenizer_config.json", eos_token="<|im_end|>", chat_template=template)
+    shard_of = {}
+    for index, dtype in enumerate(["BF16", "F16", "F32"]):
+        names = list(SHAPES)[index::3]
+        write_safetensors(folder / f"part{index}.safetensors", names, dtype)
+        shard_of |= {f"{name}.weight": f"part{index}.safetensors" for name in names}
+    edit_json(folder / "model.safetensors.index.json", weight_map=shard_of)
+    return folder
+
+
+def reference_log_probabilities(token_ids):
+    """Llama's forward pass as Transformers defines it, for the token after these."""
+    w = {name.rpartition(".")[2]: values for name, values in WEIGHTS.items()}
+
+    def norm(x, name):
+        return x / np.sqrt((x**2).mean(-1, keepdims=True) + 1e-6) * w[name]
+
+    def rotate(x):
+        angles = np.arange(len(x))[:, None, None] * 100 ** -(np.arange(0, HEAD, 2) / HEAD)
+        low, high = np.split(x, 2, -1)
+        cos, sin = np.cos(angles), np.sin(angles)
+        return np.concatenate([low * cos - high * sin, high * cos + low * sin], -1)
+
+    x = w["embed_tokens"][token_ids]
+    normed = norm(x, "input_layernorm")
+    q, k, v = ((normed @ w[f"{n}_proj"].T).reshape(len(x), -1, HEAD) for n in "qkv")
+    k, v = (np.repeat(shared, HEADS // KV_HEADS, 1) for shared in (rotate(k), v))
+    attention = np.exp(np.einsum("hd,thd->th", rotate(q)[-1], k) / np.sqrt(HEAD))
+    x = x[-1] + w["o_proj"] @ np.einsum("th,thd->hd", attention / attention.sum(0), v).ravel()
+    normed = norm(x, "post_attention_layernorm")
+    gate = w["gate_proj"] @ normed
+    x = x + w["down_proj"] @ (gate / (1 + np.exp(-gate)) * (w["up_proj"] @ normed))
+    logits = w["lm_head"] @ norm(x, "norm")
+    return logits - np.log(np.exp(logits).sum())
+
+
+class HubHandler(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        repository, _, rest = self.path[1:].partition("/resolve/")
+        file = self.server.root / repository / rest.partition("/")[2]
+        data = file.read_bytes() if file.is_file() else b""
+        self.send_response(self.server.status or (200 if data else 404))
+        self.send_header("X-Repo-Commit", "a" * 40)
+        self.send_header("ETag", hashlib.sha256(data).hexdigest())
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        return data
+
+    def do_GET(self):
+        data, name = self.do_HEAD(), self.path.rpartition("/")[2]
+        self.server.downloads.append(name)
+        if name == "part1.safetensors":
+            self.server.midway.set()
+            self.server.go_on.wait(30)
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("AGENT_OR_NOT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("AGENT_OR_NOT_THREADS", "1")
+    return tmp_path / "cache" / "models"
+
+
+@pytest.fixture
+def model(tmp_path):
+    return write_checkpoint(tmp_path / "hub" / "acme" / "tiny")
+
+
+@pytest.fixture
+def hub(model, monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), HubHandler) as server:
+        server.root, server.downloads, server.status = model.parents[1], [], None
+        server.midway, server.go_on = threading.Event(), threading.Event()
+        server.go_on.set()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.go_on.set()
+        server.shutdown()
+
+
+def prepared(name):
+    with closing(Reporter()) as reporter:
+        return prepare(parse_source(str(name)), reporter)
+
+
+def kept(cache):
+    return [file.name for file in cache.rglob("*") if file.is_file() and file.suffix != ".lock"]
+
+
+def prepare_elsewhere():
+    code = (
+        "from agent_or_not.models.local.cache import Reporter, prepare\n"
+        "from agent_or_not.models.local.source import parse_source\n"
+        "print(prepare(parse_source('acme/tiny'), Reporter()))"
+    )
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([sys.executable, "-c", code], text=True, **pipes)
+
+
+def complete(server, token_ids, **fields):
+    return httpx.post(
+        server.base_url.removesuffix("/v1") + "/completion",
+        json={"prompt": token_ids, "n_predict": 1, **fields},
+        headers={"Authorization": f"Bearer {server.key}"},
+        timeout=60,
+        trust_env=False,
+    )
+
+
+async def test_converted_model_computes_what_the_checkpoint_defines(model):
+    prompt = list(b"The quick brown fox")
+    async with serve(str(model)) as server:
+        assert (server.context_window, server.weights) == (512, "tiny Q8_0")
+        assert server.key not in repr(server)
+        # A token that is only part of a character would come back without probabilities.
+        reply = complete(server, prompt, n_probs=30, logit_bias=[[65, 100]]).json()
+    top = reply["completion_probabilities"][0]["top_logprobs"]
+    expected = reference_log_probabilities(prompt)[[token["id"] for token in top]]
+    assert [token["logprob"] for token in top] == pytest.approx(expected, abs=0.08)
+
+
+async def test_every_slot_has_the_whole_window_and_no_more(model):
+    edit_json(model / "config.json", max_position_embeddings=4 * MAX_WINDOW)
+    async with serve(str(model)) as server:
+        assert server.context_window == MAX_WINDOW
+        for slot in (0, SLOTS - 1):
+            reply = complete(server, [65 + slot] * (MAX_WINDOW - 2), id_slot=slot).json()
+            assert (reply["tokens_evaluated"], reply["truncated"]) == (MAX_WINDOW - 2, False)
+        refusal = complete(server, [65] * (MAX_WINDOW + 1)).json()
+    assert refusal["error"]["type"] == "exceed_context_size_error"
+
+
+def test_download_is_announced_and_happens_once(hub, cache, capsys):
+    weights = prepared("acme/tiny")
+    notices = capsys.readouterr().err
+    assert "Downloading acme/tiny (172.8 kB)" in notices
+    assert notices.count("172.8/172.8 kB") == 1
+    assert kept(cache) == ["model.gguf"]
+    hub.status = 500
+    assert prepared("acme/tiny") == weights
+    assert capsys.readouterr() == ("", "")
+
+
+def test_quantisation_is_chosen_by_suffix(model):
+    for suffix, kind in [("", "Q8_0"), (":q4_0", "Q4_0")]:
+        tensors = gguf.GGUFReader(prepared(f"{model}{suffix}")).tensors
+        assert {t.tensor_type.name for t in tensors if "attn_q" in t.name} == {kind}
+
+
+def test_a_changed_folder_is_converted_again_and_left_intact(model):
+    files = sorted(model.iterdir())
+    first = prepared(model)
+    edit_json(model / "config.json", rope_theta=5000)
+    assert prepared(model) != first
+    assert sorted(model.iterdir()) == files
+
+
+@pytest.mark.parametrize("names", [["m.gguf"], ["m-00001-of-00002.gguf", "m-00002-of-00002.gguf"]])
+def test_gguf_in_a_repository_is_used_as_it_is(hub, model, names):
+    (model / "q").mkdir()
+    for name in names:
+        (model / "q" / name).write_text(name)
+    weights = prepared(f"acme/tiny/q/{names[0]}")
+    assert [weights.with_name(name).read_text() for name in names] == names
+
+
+@pytest.mark.parametrize(
+    ("file", "change"),
+    [
+        ("config.json", {"architectures": ["GemmaForCausalLM"]}),
+        ("config.json", {"rope_scaling": {"factor": 8}}),
+        ("config.json", {"rope_parameters": {"rope_type": "yarn"}}),
+        ("config.json", {"attention_bias": True}),
+        ("config.json", {"hidden_size": None}),
+        ("tokenizer.json", {"pre_tokenizer": {"type": "Metaspace"}}),
+        ("tokenizer.json", {"post_processor": {"type": "TemplateProcessing"}}),
+        ("model.safetensors.index.json", {"weight_map": {"a": "../a.safetensors"}}),
+    ],
+)
+def test_unconvertible_model_is_refused_before_its_weights_are_fetched(hub, model, file, change):
+    edit_json(model / file, **change)
+    with pytest.raises(InputError, match="Use a GGUF build"):
+        prepared("acme/tiny")
+    assert {name.rpartition(".")[2] for name in hub.downloads} == {"json"}
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "message"),
+    [
+        ("acme/absent", None, "no model acme/absent"),
+        ("acme/tiny", 401, "HF_TOKEN"),
+        ("acme/tiny", 503, "Try again later"),
+        ("acme/tiny/absent.gguf", None, "no file 'absent.gguf'"),
+        ("acme/tiny:Q5_K_M", None, "Q8_0 or Q4_0"),
+        ("acme/tiny/m.gguf:Q4_0", None, "used as it is"),
+        ("./absent.gguf", None, "No model at"),
+        ("acme/ti--ny", None, "not a valid repository name"),
+    ],
+)
+def test_wrong_name_says_why(hub, name, status, message):
+    hub.status = status
+    with pytest.raises((InputError, SetupError), match=message):
+        prepared(name)
+
+
+def test_no_network(monkeypatch):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{not_listening.getsockname()[1]}")
+        with pytest.raises(SetupError, match="Cannot reach Hugging Face"):
+            prepared("acme/tiny")
+
+
+def test_too_little_space_is_found_before_the_download(hub, monkeypatch):
+    usage = shutil.disk_usage(hub.root)._replace(free=200_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    with pytest.raises(SetupError, match=r"only 200\.0 kB is free"):
+        prepared("acme/tiny")
+    assert "part0.safetensors" not in hub.downloads
+
+
+def test_disk_filling_up_leaves_nothing_behind(model, cache, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(gguf.GGUFWriter, "write_tensor_data", fail)
+    with pytest.raises(SetupError, match="the disk is full"):
+        prepared(model)
+    assert kept(cache) == []
+
+
+def test_truncated_safetensors(model, cache):
+    os.truncate(model / "part2.safetensors", 5000)
+    with pytest.raises(InputError, match=r"part2\.safetensors is damaged"):
+        prepared(model)
+    assert kept(cache) == []
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 1000, 40_000])
+async def test_truncated_gguf(model, tmp_path, kept_bytes, capfd):
+    broken = tmp_path / "broken.gguf"
+    broken.write_bytes(prepared(model).read_bytes()[:kept_bytes])
+    capfd.readouterr()
+    with pytest.raises(InputError, match=r"broken\.gguf is damaged"):
+        async with serve(str(broken)):
+            pass
+    assert capfd.readouterr() == ("", "")
+
+
+async def test_cancelled_download_leaves_nothing_behind(hub, cache):
+    hub.go_on.clear()
+    starting = asyncio.create_task(serve("acme/tiny").__aenter__())
+    assert await asyncio.to_thread(hub.midway.wait, 30)
+    starting.cancel()
+    await asyncio.sleep(0.05)
+    hub.go_on.set()
+    with pytest.raises(asyncio.CancelledError):
+        await starting
+    assert kept(cache) == []
+
+
+def test_second_process_waits_then_takes_over_from_one_that_is_killed(hub, cache):
+    hub.go_on.clear()
+    with prepare_elsewhere() as first:
+        assert hub.midway.wait(30)
+        with prepare_elsewhere() as second:
+            assert "Waiting for another process" in second.stderr.readline()
+            assert "model.gguf" not in kept(cache)
+            first.kill()
+            hub.go_on.set()
+            weights = second.communicate(timeout=60)[0].strip()
+    assert len(gguf.GGUFReader(weights).tensors) == len(SHAPES)
+    assert kept(cache) == ["model.gguf"]

@@ -1,0 +1,192 @@
+"""The server process, on the real 135M model."""
+
+import asyncio
+import datetime
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from typing import Annotated, Literal
+
+import httpx
+import psutil
+import pytest
+from pydantic import BaseModel, ConfigDict, Field
+
+from agent_or_not.core.errors import InputError, SetupError
+from agent_or_not.models.local.cache import prepare
+from agent_or_not.models.local.cores import thread_count
+from agent_or_not.models.local.grammar import compact_grammar
+from agent_or_not.models.local.progress import Reporter
+from agent_or_not.models.local.server import serve
+from agent_or_not.models.local.slots import SLOTS, SlotPicker
+from agent_or_not.models.local.source import parse_source
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(scope="module")
+def weights():
+    try:
+        with closing(Reporter()) as reporter:
+            return prepare(parse_source(MODEL), reporter)
+    except SetupError as error:
+        pytest.skip(f"{MODEL} cannot be fetched: {error}")
+
+
+@pytest.fixture(scope="module")
+def server(weights):
+    with pytest.MonkeyPatch.context() as patch, closing(asyncio.new_event_loop()) as loop:
+        patch.setenv("OPENAI_API_KEY", "not-for-the-child")
+        patch.setenv("AGENT_OR_NOT_THREADS", "1")
+        serving = serve(MODEL)
+        yield loop.run_until_complete(serving.__aenter__())
+        child = server_process(os.getpid())
+        loop.run_until_complete(serving.__aexit__(None, None, None))
+        assert not child.is_running()
+
+
+def server_process(parent_id):
+    return next(p for p in psutil.Process(parent_id).children() if "child.py" in str(p.cmdline()))
+
+
+def request(server, text, system="Be brief.", **fields):
+    messages = [{"role": "system", "content": system}, {"role": "user", "content": text}]
+    return {
+        "url": f"{server.base_url}/chat/completions",
+        "json": {"messages": messages, **fields},
+        "headers": {"Authorization": f"Bearer {server.key}"},
+    }
+
+
+def ask(*args, **fields):
+    return httpx.post(**request(*args, **fields), timeout=120, trust_env=False).json()
+
+
+def content(reply):
+    return reply["choices"][0]["message"]["content"]
+
+
+def cpu_seconds_in(process, wall_s):
+    before = sum(process.cpu_times()[:2])
+    time.sleep(wall_s)
+    return sum(process.cpu_times()[:2]) - before
+
+
+def test_answers_greedily_and_names_no_path(server, weights):
+    assert (server.context_window, server.weights) == (8192, "SmolLM2-135M-Instruct Q8_0")
+    reply = ask(server, "What is the capital of France?", max_tokens=10)
+    assert "Paris" in content(reply)
+    assert weights.parent.name not in json.dumps(reply)
+    assert len({content(ask(server, "Invent a poem.", max_tokens=6, seed=n)) for n in (1, 2)}) == 1
+
+
+def test_needs_its_key_and_holds_no_other(server):
+    unsigned = request(server, "Hello", max_tokens=1) | {"headers": {}}
+    assert httpx.post(**unsigned, trust_env=False).status_code == 401
+    child = server_process(os.getpid())
+    assert "OPENAI_API_KEY" not in child.environ()
+    assert server.key not in str((child.cmdline(), child.environ()))
+    assert {connection.laddr.ip for connection in child.net_connections()} == {"127.0.0.1"}
+
+
+class Search(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    tool: Literal["search"]
+    query: str = Field(max_length=4)
+
+
+class Stop(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    tool: Literal["stop"]
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    zone: Literal["上海", "Zürich"]
+    name: str = Field(max_length=3)
+    day: datetime.date
+    code: str = Field(pattern=r"^[A-Z]{2}-\d$")
+    action: Annotated[Search | Stop, Field(discriminator="tool")]
+    count: Annotated[int, Field(ge=3, le=7)] | None
+    tags: set[Literal["x"]] = Field(max_length=1)
+
+
+def test_grammar_gives_valid_json_in_order_with_no_whitespace(server):
+    grammar = compact_grammar(Reply.model_json_schema())
+    text = content(ask(server, "Describe a trip as JSON.", grammar=grammar, max_tokens=120))
+    Reply.model_validate_json(text)
+    assert list(json.loads(text)) == list(Reply.model_fields)
+    assert text == json.dumps(json.loads(text), separators=(",", ":"), ensure_ascii=False)
+
+
+def test_interleaved_prefixes_stay_cached_and_case_text_does_not(server):
+    picker = SlotPicker()
+    systems = [f"You read contracts with care. Arm {n} has rules of its own." for n in range(SLOTS)]
+
+    def usage(system, text):
+        return ask(server, text, system, max_tokens=1, id_slot=picker.slot_for(system))["usage"]
+
+    for system in systems:
+        usage(system, "First")
+    for system in systems:
+        used = usage(system, "Second")
+        # Only the one word and the six tokens that open the reply are read again.
+        assert used["prompt_tokens"] - used["prompt_tokens_details"]["cached_tokens"] == 7
+
+
+def test_one_prompt_too_many_takes_the_least_recently_used_slot():
+    assert list(map(SlotPicker().slot_for, "abcdaea")) == [0, 1, 2, 3, 0, 1, 0]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_disconnecting_stops_generation(server, stream):
+    child = server_process(os.getpid())
+    endless = request(server, "Count.", max_tokens=8000, ignore_eos=True, stream=stream)
+
+    async def ask_and_leave():
+        async with httpx.AsyncClient(trust_env=False, timeout=None) as client:
+            asking = asyncio.create_task(client.post(**endless))
+            while await asyncio.to_thread(cpu_seconds_in, child, 0.4) < 0.03:
+                assert not asking.done()
+            assert not asking.done()
+            asking.cancel()
+            with suppress(asyncio.CancelledError):
+                await asking
+
+    asyncio.run(ask_and_leave())
+    assert any(cpu_seconds_in(child, 0.4) < 0.01 for _ in range(25))
+
+
+def test_server_dies_with_a_killed_parent_and_prints_nothing(weights):
+    code = (
+        "import asyncio, sys\n"
+        "from agent_or_not.models.local.server import serve\n"
+        "async def main():\n"
+        "    async with serve(sys.argv[1]):\n"
+        "        print('up', flush=True)\n"
+        "        await asyncio.sleep(120)\n"
+        "asyncio.run(main())"
+    )
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code, weights], text=True, **pipes) as parent:
+        assert parent.stdout.readline() == "up\n"
+        child = server_process(parent.pid)
+        shares_ctrl_c = os.name == "posix" and os.getpgid(child.pid) == os.getpgid(parent.pid)
+        parent.kill()
+        assert parent.communicate(timeout=30) == ("", "")
+    assert not shares_ctrl_c
+    deadline = time.monotonic() + 30
+    with suppress(psutil.NoSuchProcess):
+        while child.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+
+@pytest.mark.parametrize("value", ["0", "-1", "two", "1.5", "9999"])
+def test_bad_thread_count(monkeypatch, value):
+    monkeypatch.setenv("AGENT_OR_NOT_THREADS", value)
+    with pytest.raises(InputError, match="AGENT_OR_NOT_THREADS"):
+        thread_count()
