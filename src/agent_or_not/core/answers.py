@@ -13,13 +13,13 @@ from agent_or_not.core.text import one_line
 
 Complaints: TypeAlias = Mapping[str, str] | Iterable[str] | str | None
 """What a validator returns: messages by field, messages about the whole, or nothing."""
+Parsed: TypeAlias = BaseModel | Validation
+"""An answer that fits the schema, or the record of one that does not."""
 
 _MAX_COMPLAINTS = 10
 
 
-def parse(
-    schema: type[BaseModel], text: str, settled: Json | None = None
-) -> BaseModel | Validation:
+def parse(schema: type[BaseModel], text: str, settled: Json | None = None) -> Parsed:
     """The answer in `text`, or why there is none. `settled` fields cannot be changed by it."""
     try:
         given = from_json(text, allow_inf_nan=False)
@@ -36,6 +36,12 @@ def parse(
 
 def rejected(why: str) -> Validation:
     return Validation(None, False, (Complaint(why),))
+
+
+def feedback(checked: Validation) -> str:
+    """What the model is told of a rejected answer."""
+    points = "\n".join(f"- {complaint}" for complaint in checked.complaints)
+    return f"The answer was not accepted:\n{points}\nCorrect this and answer again."
 
 
 def dump(answer: BaseModel) -> Json:

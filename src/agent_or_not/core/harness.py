@@ -79,7 +79,7 @@ class Harness:
         text = await invoke(step, self.context) if step else self.problem.input
         return self.problem.marked(as_text(text))
 
-    async def check(self, answer: BaseModel | Validation, *, act: bool = False) -> Validation:
+    async def check(self, answer: answers.Parsed, *, act: bool = False) -> Validation:
         """Validate a parsed answer, carry it out if asked to, verify it, and log the result."""
         if isinstance(answer, BaseModel):
             problem, found = self.problem, None

@@ -1,0 +1,134 @@
+"""Trials and events as lines of JSON, and files that hold one such line after another."""
+
+import json
+import os
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field, TypeAdapter, ValidationError
+from pydantic_core import PydanticSerializationError
+from typing_extensions import TypedDict
+
+from agent_or_not.core.answers import explain
+from agent_or_not.core.errors import InputError, RunPaused
+from agent_or_not.core.events import Entry, Event
+
+T = TypeVar("T")
+
+LOG_PREFIX = b'{"log":'
+_BLOCK_BYTES = 1 << 16
+
+
+class _EventLine(TypedDict):
+    log: int
+    seq: int
+    at_s: float
+    event: Annotated[Event, Field(discriminator="type")]
+
+
+@cache
+def adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def encode(record: object) -> bytes:
+    """One record, without the fields that hold their defaults."""
+    writer = adapter(type(record))
+    try:
+        return writer.dump_json(record, exclude_defaults=True, warnings=False)
+    except PydanticSerializationError:  # Text with a lone surrogate, or a user's odd value.
+        data = writer.dump_python(record, exclude_defaults=True, warnings=False)
+        return json.dumps(data, ensure_ascii=False, default=str).encode("utf-8", "replace")
+
+
+def encode_entry(log_id: int, entry: Entry) -> bytes:
+    fields = encode(entry.event)[1:]
+    return b'%s%d,"seq":%d,"at_s":%.4f,"event":{"type":"%s"%s%s}' % (
+        LOG_PREFIX,
+        log_id,
+        entry.seq,
+        entry.at_s,
+        entry.event.type.encode(),
+        b"" if fields == b"}" else b",",
+        fields,
+    )
+
+
+def decode(kind: type[T], line: bytes, path: Path, number: int) -> T:
+    try:
+        record: T = adapter(kind).validate_json(line)
+    except ValidationError as error:
+        raise damaged(path, number, str(explain(error)[0])) from error
+    return record
+
+
+def decode_entry(line: bytes, path: Path, number: int) -> Entry:
+    stored = decode(_EventLine, line, path, number)
+    return Entry(stored["seq"], stored["at_s"], stored["event"])
+
+
+def damaged(path: Path, number: int, why: str) -> InputError:
+    return InputError(
+        f"{path}, line {number}, is damaged ({why}). Restore the file from a copy, or delete "
+        "that line: `bench resume` runs a missing trial again."
+    )
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    """The numbered lines. A last one that was cut short, by a kill or a live writer, is left out."""
+    if not path.exists():
+        return
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            line = line.removeprefix(b"\xef\xbb\xbf")
+            if not line.isspace() and (line.endswith(b"\n") or _is_whole(line)):
+                yield number, line
+
+
+def _is_whole(line: bytes) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except ValueError:
+        return False
+
+
+class LineWriter:
+    """Appends each line with one unbuffered write, so that a kill can tear only the last."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file = path.open("a+b", buffering=0)
+        self._failure: RunPaused | None = None
+        self._mend_end()
+
+    def write(self, line: bytes) -> None:
+        if self._failure:
+            raise self._failure  # Writing on would bury the torn line in the middle.
+        rest = line + b"\n"
+        try:
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        except OSError as error:
+            self._failure = cannot_write(self._path, error)
+            raise self._failure from error
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _mend_end(self) -> None:
+        start, last = self._file.seek(0, os.SEEK_END), b""
+        while start and b"\n" not in last:
+            size = min(start, _BLOCK_BYTES)
+            start = self._file.seek(start - size)
+            last = self._file.read(size) + last
+        whole, newline, torn = last.rpartition(b"\n")
+        if torn and _is_whole(torn):
+            self._file.write(b"\n")
+        elif torn:
+            self._file.truncate(start + len(whole + newline))
+
+
+def cannot_write(path: Path, error: OSError) -> RunPaused:
+    return RunPaused(f"Cannot write {path}: {error.strerror}. Free some space on that disk.")

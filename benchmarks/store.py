@@ -1,0 +1,256 @@
+"""A run's folder: `manifest.json`, `trials.jsonl` and `events.jsonl`."""
+
+import itertools
+import json
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from agent_or_not.benchmarks import records
+from agent_or_not.benchmarks.manifest import FORMAT, Manifest
+from agent_or_not.core.answers import explain
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.events import Entry
+from agent_or_not.core.log import Sink
+from agent_or_not.core.state import fold
+from agent_or_not.core.trial import Trial
+from agent_or_not.core.usage import Usage, add_known
+
+MANIFEST, TRIALS, EVENTS, LOCK = "manifest.json", "trials.jsonl", "events.jsonl", ".lock"
+LOCAL_RESULTS = Path("results", "local")
+
+
+@dataclass(frozen=True, slots=True)
+class Superseded:
+    """What attempts have spent that are in no trial: they were cut off, or run again."""
+
+    attempts: int = 0
+    model_calls: int = 0
+    usage: Usage = field(default_factory=Usage)
+    cost_usd: float | None = None
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """Reads a run, also while it is being written."""
+
+    path: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        return cls(path, _read_manifest(path))
+
+    def trials(self) -> list[Trial]:
+        """The latest record of each trial, without the answers, which would fill the memory."""
+        return self._figures
+
+    def whole_trials(self) -> Iterator[Trial]:
+        """The same trials with their outcomes, expected answers and snapshots."""
+        latest = {(t.case, t.arm, t.repeat): t.log_id for t in self._figures}
+        for trial in self._records():
+            if latest.get((trial.case, trial.arm, trial.repeat), -1) == trial.log_id:
+                yield trial
+
+    def logs(self, log_ids: Collection[int]) -> Iterator[tuple[int, list[Entry]]]:
+        """The chosen logs, each as soon as it is whole. Those with no end come last."""
+        path, wanted = self.path / EVENTS, set(log_ids)
+        begun: dict[int, list[Entry]] = {}
+        for log_id, number, line in self._event_lines():
+            if log_id in wanted:
+                entry = records.decode_entry(line, path, number)
+                begun.setdefault(log_id, []).append(entry)
+                if entry.event.type == "stop":
+                    yield log_id, begun.pop(log_id)
+        yield from begun.items()
+
+    def log(self, trial: Trial) -> list[Entry]:
+        """One trial's events. Empty for an imported trial."""
+        wanted = () if trial.log_id is None else (trial.log_id,)
+        return next((entries for _, entries in self.logs(wanted)), [])
+
+    @cached_property
+    def log_ids(self) -> set[int]:
+        return {log_id for log_id, _, _ in self._event_lines()}
+
+    @cached_property
+    def superseded(self) -> Superseded:
+        total = Superseded()
+        left_over = self.log_ids - {trial.log_id for trial in self._figures}
+        for _, entries in self.logs(left_over) if left_over else ():
+            state = fold(entries)
+            total = Superseded(
+                total.attempts + 1,
+                total.model_calls + state.turns,
+                total.usage + state.usage,
+                add_known(total.cost_usd, state.cost_usd),
+            )
+        return total
+
+    @cached_property
+    def _figures(self) -> list[Trial]:
+        latest = {}
+        for trial in self._records():
+            figures = replace(trial, outcome=None, expected=None, snapshot=None)
+            latest[trial.case, trial.arm, trial.repeat] = figures
+        return list(latest.values())
+
+    def _records(self) -> Iterator[Trial]:
+        path = self.path / TRIALS
+        for number, line in records.read_lines(path):
+            yield records.decode(Trial, line, path, number)
+
+    def _event_lines(self) -> Iterator[tuple[int, int, bytes]]:
+        path, start = self.path / EVENTS, len(records.LOG_PREFIX)
+        for number, line in records.read_lines(path):
+            digits = line[start : line.find(b",")].strip()
+            if not (line.startswith(records.LOG_PREFIX) and digits.isdigit()):
+                raise records.damaged(path, number, "it does not start with its log's number")
+            yield int(digits), number, line
+
+
+class RunWriter:
+    """The one process that may add to a run. Use it in a `with` block."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = FileLock(path / LOCK, timeout=0, thread_local=False)
+        try:
+            self._lock.acquire()
+            self._trials = records.LineWriter(path / TRIALS)
+            self._events = records.LineWriter(path / EVENTS)
+        except Timeout:
+            raise InputError(
+                f"Another process is writing {path}. Wait for it to end; `bench report` works now."
+            ) from None
+        except OSError as error:
+            raise InputError(f"Cannot write in {path}: {error.strerror}.") from error
+        self._log_ids = itertools.count()
+
+    @classmethod
+    def create(cls, path: Path | None, manifest: Manifest) -> Self:
+        """Start a run in a new or empty folder; without a path, under `results/local/`."""
+        if path:
+            refuse_taken(path)
+        writer = cls(_make_folder(path, manifest.task))
+        if (writer.path / MANIFEST).exists():  # Another process was quicker.
+            writer.close()
+            refuse_taken(writer.path)
+        writer.save(manifest)
+        return writer
+
+    @classmethod
+    def reopen(cls, path: Path) -> tuple[Self, StoredRun]:
+        """Lock a run to add to it, and read it as it stands under that lock."""
+        StoredRun.open(path)
+        writer = cls(path)
+        try:
+            run = StoredRun.open(path)
+            used = run.log_ids | {trial.log_id or 0 for trial in run.trials()}
+        except InputError:
+            writer.close()
+            raise
+        writer._log_ids = itertools.count(max(used, default=-1) + 1)
+        return writer, run
+
+    def save(self, manifest: Manifest) -> None:
+        draft = self.path / f"{MANIFEST}.part"
+        try:
+            draft.write_bytes(records.adapter(Manifest).dump_json(manifest, indent=1) + b"\n")
+            draft.replace(self.path / MANIFEST)
+        except OSError as error:
+            raise records.cannot_write(draft, error) from error
+
+    def new_log(self) -> tuple[int, Sink]:
+        log_id = next(self._log_ids)
+        return log_id, lambda entry: self._events.write(records.encode_entry(log_id, entry))
+
+    def add_trial(self, trial: Trial) -> None:
+        self._trials.write(records.encode(trial))
+
+    def close(self) -> None:
+        self._trials.close()
+        self._events.close()
+        self._lock.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        self.close()
+
+
+def refuse_taken(path: Path) -> None:
+    if (path / MANIFEST).exists():
+        raise InputError(
+            f"{path} already holds a run, and runs are never overwritten. Choose another --out, "
+            f"or go on with it: bench resume {path}"
+        )
+    # A process that was killed before it wrote its manifest leaves only empty files.
+    ours = (LOCK, TRIALS, EVENTS)
+    if path.exists() and not (
+        path.is_dir() and all(f.name in ours and not f.stat().st_size for f in path.iterdir())
+    ):
+        raise InputError(f"{path} is not an empty folder. Choose another --out.")
+
+
+def _make_folder(path: Path | None, task: str) -> Path:
+    try:
+        if path:
+            path.mkdir(parents=True, exist_ok=True)
+            return path
+        LOCAL_RESULTS.mkdir(parents=True, exist_ok=True)
+        (LOCAL_RESULTS / ".gitignore").write_text("*\n")  # Runs quote the user's documents.
+        name = "".join(c if c.isalnum() else "-" for c in task)[:40]
+        stem = f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
+        for number in itertools.count(1):
+            folder = LOCAL_RESULTS / (stem if number == 1 else f"{stem}-{number}")
+            try:
+                folder.mkdir()
+            except FileExistsError:
+                continue
+            break
+    except OSError as error:
+        raise InputError(
+            f"Cannot make {path or LOCAL_RESULTS}: {error.strerror}. Choose a folder with --out."
+        ) from error
+    return folder
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        stored = json.loads(text)
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(
+            f"{folder} is not a run: there is no {MANIFEST} in it. Give the folder that "
+            f"`bench run` printed; without --out, runs are in {LOCAL_RESULTS}."
+        ) from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path}: {error}. Restore it from a copy.") from error
+    number = stored.get("format") if isinstance(stored, dict) else None
+    if isinstance(number, int) and number > FORMAT:
+        raise InputError(
+            f"{folder} is in format {number}, which is newer than this version reads ({FORMAT}). "
+            "Upgrade agent-or-not."
+        )
+    try:
+        manifest: Manifest = records.adapter(Manifest).validate_json(text)
+    except ValidationError as error:
+        raise InputError(
+            f"{path} is damaged ({explain(error)[0]}). Restore it from a copy."
+        ) from error
+    return manifest

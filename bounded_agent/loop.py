@@ -1,0 +1,138 @@
+"""The agent loop: ask the model, run what it intends, show it what happened, until it ends.
+
+The model only ever proposes. The meter decides whether a call fits the budget, the runtime
+whether a tool may run, and the `Ending` whether the work is done.
+"""
+
+from collections import Counter
+from typing import Protocol
+
+from agent_or_not.bounded_agent.context import Conversation
+from agent_or_not.bounded_agent.repeats import flag_repeat
+from agent_or_not.core.events import ToolResult, Transition
+from agent_or_not.core.harness import Harness
+from agent_or_not.core.messages import Message, Reply, Request
+from agent_or_not.core.outcome import Halt, HaltReason, Outcome
+from agent_or_not.core.tools import SUBMIT
+
+STUCK: dict[str, tuple[int, HaltReason]] = {
+    # error code: how many such turns may pass with no good result between, and the stop reason
+    "repeated_call": (2, "loop"),
+    "unknown_tool": (3, "bad_tool_call"),
+    "bad_arguments": (3, "bad_tool_call"),
+    "denied": (2, "denied"),
+}
+MAX_FAILED_TURNS = 4
+"""Turns in a row in which every tool failed, in whatever way."""
+_MESSAGE_TOKENS = 16
+
+
+class Ending(Protocol):
+    """How the work ends: with `submit` in a benchmark, with a plain reply in a chat."""
+
+    def request(self, *, last: bool) -> Request:
+        """The tools on offer, without messages. The last turn must allow only the ending."""
+
+    def last_words(self) -> str:
+        """Tells the model that this turn is its last."""
+
+    async def review(self, reply: Reply, forced_by: HaltReason | None) -> Outcome | list[Message]:
+        """The outcome if this reply ends the work, else what the model is told of its attempt."""
+
+
+async def run_loop(harness: Harness, conversation: Conversation, ending: Ending) -> Outcome:
+    progress = _Progress()
+    while True:
+        request = await conversation.project(harness, ending.request(last=False))
+        if isinstance(request, Halt):
+            return harness.halt(request)
+
+        # Keep room for one last answer: a partial one now beats none after the budget is gone.
+        limit = progress.stuck or _exhausted(harness, request)
+        if limit:
+            harness.log.add(Transition("last_turn", limit))
+            conversation.tell(ending.last_words())
+            request = conversation.fill(ending.request(last=True))
+
+        reply = await harness.meter.ask(request)
+        if isinstance(reply, Halt):
+            return harness.halt(reply)
+        if reply.finish == "refusal":
+            return harness.halt(Halt("refusal", reply.message.text))
+        if reply.finish == "pause":
+            harness.log.add(Transition("continue", "the provider paused the turn"))
+            conversation.add(reply.message)
+            continue
+
+        # The calls of a reply that was cut off or is malformed cannot be trusted, so none runs.
+        results = []
+        if reply.finish == "stop" and not limit:
+            results = await _run_tools(harness, conversation, request, reply)
+
+        feedback = await ending.review(reply, limit)
+        if isinstance(feedback, Outcome):
+            return feedback
+        if limit:
+            return harness.halt(Halt(limit, "no accepted answer came on the last turn"))
+
+        conversation.add(*_turn(reply, results, feedback))
+        progress.note(results)
+        harness.log.add(_why_go_on(results, feedback))
+
+
+def _exhausted(harness: Harness, request: Request) -> HaltReason | None:
+    if harness.problem.tools and harness.tools.calls_left <= 0:
+        return "tool_call_limit"
+    return harness.meter.last_call(request)
+
+
+async def _run_tools(
+    harness: Harness, conversation: Conversation, request: Request, reply: Reply
+) -> list[ToolResult]:
+    intents = [call for call in reply.message.calls if call.name != SUBMIT]
+    if not intents:
+        return []
+    room = conversation.room_for_results(harness, request, reply.message)
+    return await harness.tools.run(
+        intents,
+        by="model",
+        max_tokens=room // len(intents) - _MESSAGE_TOKENS,
+        screen=lambda result: flag_repeat(result, harness.context.results, request.messages),
+    )
+
+
+def _turn(reply: Reply, results: list[ToolResult], feedback: list[Message]) -> list[Message]:
+    """A reply and what came of it. Providers refuse a call with no result, and an empty message."""
+    if reply.finish != "stop" or not (reply.message.calls or reply.message.text.strip()):
+        return [Message("assistant", reply.message.text.strip()[:500] or "(no reply)"), *feedback]
+    return [reply.message, *(result.message for result in results), *feedback]
+
+
+def _why_go_on(results: list[ToolResult], feedback: list[Message]) -> Transition:
+    if feedback:
+        return Transition("repair", "the answer was sent back")
+    return Transition("observe", "the model asked for " + ", ".join(r.tool for r in results))
+
+
+class _Progress:
+    """Tells when more turns would only burn the budget."""
+
+    def __init__(self) -> None:
+        self.stuck: HaltReason | None = None
+        self._wasted: Counter[str] = Counter()
+        self._failed_in_a_row = 0
+
+    def note(self, results: list[ToolResult]) -> None:
+        if not results:
+            return
+        if any(result.ok for result in results):
+            self._failed_in_a_row = 0
+            self._wasted.clear()
+            return
+        self._failed_in_a_row += 1
+        self._wasted.update({result.error.code for result in results if result.error})
+        if self._failed_in_a_row >= MAX_FAILED_TURNS:
+            self.stuck = "tool_failure"
+        for code, (allowed, reason) in STUCK.items():
+            if self._wasted[code] >= allowed:
+                self.stuck = reason

@@ -1,0 +1,59 @@
+"""The `hybrid` arm: the pipeline, and an agent only for what the pipeline leaves unresolved."""
+
+from agent_or_not.bounded_agent.agent import take_over
+from agent_or_not.bounded_agent.context import Strategy
+from agent_or_not.core import answers
+from agent_or_not.core.events import Transition, Validation
+from agent_or_not.core.harness import Harness
+from agent_or_not.core.outcome import Halt, Outcome
+from agent_or_not.core.shaping import as_text
+from agent_or_not.core.threads import invoke
+from agent_or_not.pipelines.pipeline import conclude, draft
+
+_AGENT_MAY_MEND = ("truncated", "context_overflow")
+
+
+async def hybrid(harness: Harness, strategy: Strategy = "window") -> Outcome:
+    problem = harness.problem
+    text = await harness.read(problem.gather)
+    result = await draft(harness, text, repairs=0)
+    if isinstance(result, Halt):
+        if result.reason not in _AGENT_MAY_MEND:
+            return harness.halt(result)
+        harness.log.add(Transition("escalate", result.reason))
+        return await take_over(harness, await harness.read(problem.opening), strategy)
+
+    unresolved = await _unresolved(harness, result)
+    if not unresolved or harness.log.state.turns >= harness.budget.max_turns:
+        return conclude(harness, result)
+    harness.log.add(Transition("escalate", "unresolved: " + ", ".join(unresolved)))
+    settled = {k: v for k, v in (result.answer or {}).items() if k not in unresolved}
+    return await take_over(harness, _handover(harness, text, result, unresolved), strategy, settled)
+
+
+async def _unresolved(harness: Harness, checked: Validation) -> list[str]:
+    """The fields that failed a check or were left open. The expected answer plays no part."""
+    problem, answer = harness.problem, checked.answer or {}
+    doubted = {complaint.field for complaint in checked.complaints}
+    if not doubted <= set(problem.fields):  # A complaint about the answer as a whole.
+        return list(problem.fields)
+    if checked.fits_schema and problem.abstains:
+        parsed = answers.parse(problem.schema, as_text(answer))
+        if not isinstance(parsed, Validation):
+            doubted |= set(await invoke(problem.abstains, parsed, harness.context))
+    elif all(value is None for value in answer.values()):
+        return list(problem.fields)
+    return [name for name in problem.fields if name in doubted or name not in answer]
+
+
+def _handover(harness: Harness, text: str, checked: Validation, unresolved: list[str]) -> str:
+    done = [
+        f"- {result.tool}({as_text(result.arguments)[:300]}): {result.text[:300]}"
+        for result in harness.context.results
+        if result.risk != "read"
+    ]
+    lines = [text, "", f"A first attempt answered: {as_text(checked.answer)}"]
+    lines += [f"- {complaint}" for complaint in checked.complaints]
+    lines += ["These calls have already been made:", *done] if done else []
+    lines.append(f"Find out and submit: {', '.join(unresolved)}.")
+    return "\n".join(lines)

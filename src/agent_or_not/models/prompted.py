@@ -1,0 +1,160 @@
+"""Tool calls for models that have none: describe the tools, and constrain the reply to one call.
+
+The arms know only tool calls. This module rewrites their requests as plain messages, and reads
+the replies back into calls.
+"""
+
+import json
+from dataclasses import replace
+
+from pydantic_core import from_json
+
+from agent_or_not.core.messages import Json, Message, Reply, Request, ToolCall, ToolSpec
+from agent_or_not.core.model import OnText
+from agent_or_not.core.schemas import describe_type
+
+_THOUGHT_CHARS = 160
+_REPLY = ToolSpec(
+    "reply",
+    "Answer the user in words.",
+    {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]},
+)
+_FORMAT = (
+    'Each of your turns is one JSON object: {"thought": one short sentence on what you know and '
+    'what you still need, "tool": a tool\'s name, "arguments": its arguments}.'
+)
+
+
+def describe_tools(request: Request) -> Request:
+    if not request.tools or request.tools_in_prompt:
+        return request
+    listed = _listed(request)
+    guide = "\n".join(["Tools:", *map(_signature, listed), "", _FORMAT])
+    first, *rest = request.messages
+    if first.role != "system":
+        first, rest = Message("system"), list(request.messages)
+    system = Message("system", f"{first.text}\n\n{guide}".strip())
+    only = _REPLY.name if request.tool_choice == "none" else request.force_tool
+    return replace(
+        request,
+        messages=(system, *map(_as_plain, rest)),
+        schema=_one_of([spec for spec in listed if only in (None, spec.name)]),
+        tools_in_prompt=True,
+    )
+
+
+def read_calls(request: Request, reply: Reply) -> Reply:
+    """A reply that is not a step stays text, and the arm treats it as it would any other."""
+    if not request.tools_in_prompt or reply.finish != "stop":
+        return reply
+    text = reply.message.text
+    try:
+        step = from_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValueError:
+        return reply
+    if not (isinstance(step, dict) and isinstance(step.get("tool"), str)):
+        return reply
+    if (words := _words(request, step)) is not None:
+        return replace(reply, message=replace(reply.message, text=words))
+    call_id = f"call_{sum(message.role == 'assistant' for message in request.messages) + 1}"
+    call = ToolCall(call_id, step["tool"], _compact(step.get("arguments", {})))
+    thought = str(step.get("thought", ""))
+    return replace(reply, message=replace(reply.message, text=thought, calls=(call,)))
+
+
+def spoken(request: Request, on_text: OnText) -> OnText:
+    """Pass on only the words meant for the user, not the JSON around them."""
+    if not request.tools_in_prompt:
+        return on_text
+    received, passed = "", 0
+
+    def feed(delta: str) -> None:
+        nonlocal received, passed
+        received += delta
+        try:
+            step = from_json(received, allow_partial="trailing-strings")
+        except ValueError:
+            return
+        words = _words(request, step) if isinstance(step, dict) else None
+        if words and len(words) > passed:
+            on_text(words[passed:])
+            passed = len(words)
+
+    return feed
+
+
+def _listed(request: Request) -> tuple[ToolSpec, ...]:
+    must_call = request.tool_choice == "required"
+    return request.tools if must_call else (*request.tools, _REPLY)
+
+
+def _words(request: Request, step: Json) -> str | None:
+    arguments = step.get("arguments")
+    if (
+        step.get("tool") == _REPLY.name
+        and _REPLY in _listed(request)
+        and isinstance(arguments, dict)
+    ):
+        return str(arguments.get("text", ""))
+    return None
+
+
+def _signature(spec: ToolSpec) -> str:
+    fields = spec.parameters.get("properties", {})
+    required = spec.parameters.get("required", ())
+    parameters = ", ".join(
+        f"{name}{'' if name in required else '?'}: {describe_type(field, spec.parameters)}"
+        for name, field in fields.items()
+    )
+    notes = "".join(
+        f" {name}: {field['description']}"
+        for name, field in fields.items()
+        if "description" in field
+    )
+    # `submit` takes the answer's fields, which the system message has already explained.
+    if spec.name == "submit":
+        return f"- submit({', '.join(fields)}): {spec.description}"
+    return f"- {spec.name}({parameters}): {spec.description}{notes}"
+
+
+def _one_of(specs: list[ToolSpec]) -> Json:
+    """The union of the tools' schemas. Their definitions move to the top, each under its tool."""
+    steps, definitions = [], {}
+    for spec in specs:
+        parameters = json.loads(
+            json.dumps(spec.parameters).replace("#/$defs/", f"#/$defs/{spec.name}-")
+        )
+        for name, definition in parameters.pop("$defs", {}).items():
+            definitions[f"{spec.name}-{name}"] = definition
+        properties = {
+            "thought": {"type": "string", "maxLength": _THOUGHT_CHARS},
+            "tool": {"const": spec.name},
+            "arguments": {"additionalProperties": False, **parameters},
+        }
+        steps.append(
+            {
+                "type": "object",
+                "properties": properties,
+                "required": list(properties),
+                "additionalProperties": False,
+            }
+        )
+    union = steps[0] if len(steps) == 1 else {"anyOf": steps}
+    return {**union, "$defs": definitions} if definitions else union
+
+
+def _as_plain(message: Message) -> Message:
+    if message.role == "tool":
+        return Message("user", f"Tool result:\n{message.text}")
+    if not message.calls:
+        return message
+    steps = (
+        f'{{"thought":{_compact(message.text)},"tool":{_compact(call.name)},'
+        f'"arguments":{call.arguments}}}'
+        for call in message.calls
+    )
+    return Message("assistant", "\n".join(steps))
+
+
+def _compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
