@@ -58,11 +58,11 @@ def read_cases(
     problems = Problems()
     cases: list[Case] = []
     with problems.collect():
-        source = read_case_file(path, schema.model_fields, problems)
+        source = read_case_file(path, _fields(schema), problems)
         if not source.records:
             problems.raise_any()
             raise InputError(f"{path} holds no cases. Add one, with its input and its labels.")
-        roles = find_roles(source, schema.model_fields)
+        roles = find_roles(source, _fields(schema))
         ids = _ids(source, roles, problems)
         inputs = [_input(record, roles, path, problems) for record in source.records]
         labels = _labels(source, roles, schema, spelling or Spelling(), required, problems)
@@ -74,6 +74,11 @@ def read_cases(
         ]
     problems.raise_any()
     return cases
+
+
+def _fields(schema: type[BaseModel]) -> list[str]:
+    """The names that an answer uses."""
+    return [field.alias or name for name, field in schema.model_fields.items()]
 
 
 def _text(record: Record, column: str | None) -> str:
@@ -132,10 +137,11 @@ def _labels(
     required: Collection[str],
     problems: Problems,
 ) -> list[dict[str, Any]]:
-    shape = schema.model_json_schema(by_alias=False)
+    shape = schema.model_json_schema()
     targets = _targets(source, roles, shape)
-    _check_columns(source, roles, targets, schema.model_fields, required, problems)
-    given = [_given(record, targets, list(schema.model_fields)) for record in source.records]
+    _check_columns(source, roles, targets, _fields(schema), required, problems)
+    fields = _fields(schema)
+    given = [_given(record, targets, fields) for record in source.records]
     numeric = [name for name, keys in targets.items() if _kind_at(shape, keys) == "number"]
     likely = likely_decimal(source.table, numeric) if source.table else None
     labels = [Label(raw, record.where) for raw, record in zip(given, source.records, strict=True)]
@@ -225,9 +231,9 @@ def _validate(
     schema: type[BaseModel], expected: Mapping[str, Any], where: str, problems: Problems
 ) -> None:
     try:
-        schema.model_validate_json(json.dumps(expected), by_name=True)
+        schema.model_validate_json(json.dumps(expected))
     except ValidationError as error:
-        complete = expected.keys() >= schema.model_fields.keys()
+        complete = expected.keys() >= set(_fields(schema))
         for fault in error.errors():
             # A rule about the whole answer cannot be held against a part of it.
             if fault["type"] != "missing" and (fault["loc"] or complete):

@@ -24,6 +24,13 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     return decode(read_bytes(path, limit), path)
 
 
+def unpasted(text: str) -> str:
+    """Data without what copying from a page adds: no-break spaces, a code fence around it all."""
+    text = text.replace("\xa0", " ")
+    fenced = re.fullmatch(r"```[\w-]*(\n.*\n)```", text.rstrip(), re.DOTALL)
+    return fenced[1] if fenced else text
+
+
 def decode(data: bytes, path: Path, declared: str | None = None) -> str:
     """The text, with every line ending as `\\n`. `declared` is what the file claims to be."""
     encoding = _encoding(data, declared)

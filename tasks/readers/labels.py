@@ -7,6 +7,7 @@ one field's values from all the cases and returns them in the same order.
 import ast
 import json
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -86,10 +87,11 @@ class LabelReader:
             return []
         if nullable or "default" in shape:
             return None if nullable else shape["default"]
+        found = f"{quoted(label.value)} means no value" if label.value else "the label is empty"
         self.problems.add(
             label.where,
-            "the label is empty, but the field is not optional. Fill it in, make the field "
-            f"optional, or write {NOT_LABELLED} if it is not labelled.",
+            f"{found}, but the field is not optional. Fill it in, make the field optional, "
+            f"or write {NOT_LABELLED} if it is not labelled.",
         )
         return ABSENT
 
@@ -224,10 +226,14 @@ def _means_nothing(text: str, shape: Shape) -> bool:
 
 def _matching(choices: Sequence[Any], text: str) -> list[Any]:
     """The choices that the text spells exactly, else in another case, else with other spaces."""
-    for key in (str, str.casefold, lambda name: re.sub(r"(?<=\w)[\s_-]+(?=\w)", "", name.lower())):
+    for key in (str, str.casefold, _squeezed):
         if found := [choice for choice in choices if key(str(choice)) == key(text)]:
             return found
     return []
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"(?<=\w)[\s_-]+(?=[^\W\d])|\.$", "", unicodedata.normalize("NFKC", name).lower())
 
 
 def list_items(value: Any, separator: str) -> list[Any]:

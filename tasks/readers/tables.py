@@ -8,7 +8,7 @@ from pathlib import Path
 from agent_or_not.core.errors import InputError
 from agent_or_not.tasks.readers.cells import Cell, Grid, StoredNumber, normalise
 from agent_or_not.tasks.readers.delimited import splits
-from agent_or_not.tasks.readers.encodings import decode
+from agent_or_not.tasks.readers.encodings import decode, unpasted
 from agent_or_not.tasks.readers.limits import OLE_SIGNATURE, ZIP_SIGNATURE, read_bytes
 from agent_or_not.tasks.readers.problems import Problems, quoted
 from agent_or_not.tasks.readers.workbooks import read_sheets
@@ -57,7 +57,7 @@ def read_table(path: Path, *, expect: Collection[str] = ()) -> Table:
     wanted = {normalise(name) for name in expect}
     if data.startswith((ZIP_SIGNATURE, OLE_SIGNATURE)):
         return _from_workbook(path, data, wanted)
-    return _from_text(path, decode(data, path), wanted)
+    return _from_text(path, unpasted(decode(data, path)), wanted)
 
 
 def _from_workbook(path: Path, data: bytes, wanted: set[str]) -> Table:

@@ -14,7 +14,7 @@ import yaml
 
 from agent_or_not.core.errors import InputError
 from agent_or_not.tasks.readers.cells import StoredNumber
-from agent_or_not.tasks.readers.encodings import read_text
+from agent_or_not.tasks.readers.encodings import read_text, unpasted
 from agent_or_not.tasks.readers.limits import MAX_DEPTH, MAX_YAML_BYTES, MAX_YAML_VALUES
 from agent_or_not.tasks.readers.problems import Problems, quoted
 
@@ -49,7 +49,7 @@ def parse_json(text: str) -> Any:
 
 def read_json_values(path: Path, problems: Problems) -> Iterator[tuple[int, Any]]:
     """Each top-level value with its line: one for JSON, many for JSON Lines."""
-    text = read_text(path)
+    text = unpasted(read_text(path))
     start, line = 0, 1
     while (position := _skip_space(text, start)) < len(text):
         line += text.count("\n", start, position)
@@ -65,7 +65,11 @@ def read_json_values(path: Path, problems: Problems) -> Iterator[tuple[int, Any]
             one_a_line = text.startswith("{", position) and text.startswith("\n{", start)
             at = line if one_a_line else getattr(error, "lineno", line)
             reason = getattr(error, "msg", error)
-            problems.add(f"{path}:{at}", f"this is not valid JSON ({reason}). Correct it there.")
+            problems.add(
+                f"{path}:{at}",
+                f"this is not valid JSON ({reason}). Check the quotes and brackets there, "
+                "and that no comma follows a last item.",
+            )
             if not one_a_line:
                 return
         line += text.count("\n", position, start)
@@ -122,7 +126,7 @@ def _check_json(value: Any, depth: int) -> None:
 
 def read_yaml(path: Path) -> list[Any]:
     """The documents in a YAML file, without empty ones."""
-    text = read_text(path, MAX_YAML_BYTES)
+    text = unpasted(read_text(path, MAX_YAML_BYTES))
     builder = _YamlBuilder(path, text)
     try:
         nodes = list(yaml.compose_all(text, Loader=_Loader))
@@ -142,10 +146,10 @@ class _Loader(yaml.BaseLoader):
     """Resolves no types. It also takes a tab as white space after a value, as YAML allows."""
 
     def scan_to_next_token(self) -> None:
-        super().scan_to_next_token()  # type: ignore[no-untyped-call]
+        super().scan_to_next_token()
         while self.peek() == "\t" and not self._indents():
             self.forward()
-            super().scan_to_next_token()  # type: ignore[no-untyped-call]
+            super().scan_to_next_token()
 
     def _indents(self) -> bool:
         before = self.buffer[self.pointer - self.column : self.pointer]

@@ -64,7 +64,7 @@ def _text(cell: Any, source: Any) -> str:
     if isinstance(value, dt.datetime):
         return value.date().isoformat() if value.time() == dt.time() else value.isoformat()
     # Excel writes a carriage return inside a cell as _x000D_.
-    return re.sub(r"(?:_x000D_|\r)\n?", "\n", str(value))
+    return re.sub(r"(?:_x000D_|\r)\n?", "\n", str(value)).replace("\xa0", " ")
 
 
 def _number(value: float, number_format: str) -> StoredNumber:

@@ -1,0 +1,32 @@
+"""`bench init`: write a task file to start from."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def init(
+    name: Annotated[str, typer.Argument(help="The task's name. NAME.yaml is written.")],
+    cases: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="CASES", help="A case file to take the fields from."),
+    ] = None,
+) -> None:
+    """Write a task that needs no code, with sample cases or for your own."""
+    from agent_or_not.core.text import printable
+    from agent_or_not.tasks.declared.scaffold import write_task
+
+    task, *others = write_task(name, cases)
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    lines = [
+        f"Wrote {' and '.join(map(str, [task, *others]))}:\n",
+        task.read_text(encoding="utf-8"),
+        "Say in `instructions` what the job is, and look over the fields. Then:",
+        f"  {join(['bench', 'check', str(task)])}",
+        f"  {join(['bench', 'run', str(task)])}",
+    ]
+    typer.echo(printable("\n".join(lines)))

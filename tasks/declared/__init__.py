@@ -1,0 +1,1 @@
+"""Tasks without code: a YAML file with instructions, fields and cases."""

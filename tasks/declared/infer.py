@@ -1,0 +1,106 @@
+"""Guess a task's fields from the labels in a case file."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from agent_or_not.core.errors import InputError
+from agent_or_not.tasks.readers.cells import normalise
+from agent_or_not.tasks.readers.dates import is_date
+from agent_or_not.tasks.readers.labels import NO_VALUE, NOT_LABELLED, TRUTH, list_items
+from agent_or_not.tasks.readers.numbers import is_number
+from agent_or_not.tasks.readers.problems import Problems
+from agent_or_not.tasks.readers.records import EXPECTED, CaseFile, find_roles, read_case_file
+
+MAX_CHOICES = 100
+_REMARKS = ("note", "notes", "comment", "comments", "remarks", "metadata", "unnamed_0")
+_CODE = re.compile(r"(?:^|_)(?:id|code|zip|postcode|phone|iban|sku|ref)$|_(?:no|nr|number)$")
+# Such values are read from each input. Listing them as choices would hand the model its answers.
+_NAME = re.compile(r"(?:^|_)(?:name|vendor|supplier|customer|client|company|party|author|city)$")
+
+
+def infer_fields(path: Path) -> dict[str, dict[str, Any]]:
+    """Each field with its settings, as a task file spells them."""
+    problems = Problems()
+    source = read_case_file(path, (), problems)
+    problems.raise_any()
+    if not source.records:
+        raise InputError(f"{path} holds no cases. Add one, with its input and its labels.")
+    fields = {
+        name: spec for name, values in _columns(source).items() if (spec := _field(name, values))
+    }
+    if not fields:
+        raise InputError(f"{path} has no labels. Add a column of right answers for each field.")
+    return fields
+
+
+def _columns(source: CaseFile) -> dict[str, list[Any]]:
+    skipped = {*vars(find_roles(source, ())).values(), *_REMARKS}
+    columns: dict[str, list[Any]] = {}
+    for record in source.records:
+        labels = record.values.get(EXPECTED)
+        if not isinstance(labels, dict):
+            labels = {name: v for name, v in record.values.items() if name not in skipped}
+        for name, value in labels.items():
+            if isinstance(value, dict):
+                raise InputError(
+                    f"{record.where}: `{name}` is nested. Flatten it, or write the task in Python."
+                )
+            if value != NOT_LABELLED:
+                key = "answer" if name == EXPECTED else normalise(name)
+                columns.setdefault(key.removeprefix(f"{EXPECTED}_"), []).append(value)
+    return columns
+
+
+def _field(name: str, values: list[Any]) -> dict[str, Any] | None:
+    filled = [str(v).lower() if isinstance(v, bool) else v for v in values if v not in (None, "")]
+    if not filled:
+        return None
+    if any(isinstance(value, list) for value in filled) or _are_lists(filled):
+        return {"type": "list"}
+    typed = [text for text in filled if text.casefold() not in NO_VALUE]
+    kind = _type(name, typed) if typed else "text"
+    spec: dict[str, Any] = {"type": kind}
+    if kind == "text" and (choices := _choices(name, filled)):
+        spec = {"choices": choices}
+    if kind == "number" and any("%" in text for text in typed):
+        spec |= {"description": "as a fraction, so 5% is 0.05", "grounded": False}
+    if len(filled if kind == "text" else typed) < len(values):
+        spec["optional"] = True
+    return spec
+
+
+def _are_lists(texts: list[str]) -> bool:
+    if all(text.startswith("[") and text.endswith("]") for text in texts):
+        return True
+    items = [item for text in texts for item in list_items(text, "[;|]")]
+    return len(items) > len(texts) and all(len(str(item)) < 60 for item in items)
+
+
+def _type(name: str, texts: list[str]) -> str:
+    if all(text.casefold() in TRUTH for text in texts) and not all(map(is_number, texts)):
+        return "boolean"
+    if all(map(is_date, texts)):
+        return "date"
+    if _CODE.search(name) or any(re.match(r"0\d|\d{16}", text) for text in texts):
+        return "text"
+    if not all(map(is_number, texts)):
+        return "text"
+    if re.search(r"(?:^|_)(?:date|due)(?:_|$)", name) and all(map(_is_day_number, texts)):
+        return "date"
+    return "integer" if all(re.fullmatch(r"-?\d+", text) for text in texts) else "number"
+
+
+def _is_day_number(text: str) -> bool:
+    """A date that a spreadsheet shows without its format, such as 45323, or 20240201."""
+    return bool(re.fullmatch(r"4\d{4}|20\d\d[01]\d[0-3]\d", text))
+
+
+def _choices(name: str, texts: list[str]) -> list[str] | None:
+    """A few short values that keep coming back, sorted so that their order tells nothing."""
+    spellings = {text.casefold(): str(text) for text, _ in reversed(Counter(texts).most_common())}
+    few = 2 <= len(spellings) <= min(MAX_CHOICES, (len(texts) + 1) // 2)
+    short = all(len(text) <= 60 for text in spellings)
+    open_ended = _NAME.search(name) or _CODE.search(name)
+    return sorted(spellings.values()) if few and short and not open_ended else None

@@ -1,0 +1,176 @@
+"""The format of a task file. `docs/task.schema.json` is generated from these classes."""
+
+import json
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from agent_or_not.tasks.readers.cells import normalise
+from agent_or_not.tasks.readers.dates import DateOrder
+from agent_or_not.tasks.readers.numbers import DecimalMark
+
+FieldType = Literal["text", "integer", "number", "date", "boolean", "list"]
+Match = Literal["exact", "tolerance", "fuzzy", "set"]
+ToolsetName = Literal["basic", "files", "shell", "web", "all"]
+
+_TYPE_SYNONYMS = {"string": "text", "str": "text", "int": "integer", "float": "number"} | {
+    "bool": "boolean",
+    "array": "list",
+}
+_MATCHES_BY_TYPE: dict[FieldType, tuple[Match, ...]] = {
+    "text": ("exact", "fuzzy"),
+    "integer": ("exact", "tolerance"),
+    "number": ("exact", "tolerance"),
+    "date": ("exact",),
+    "boolean": ("exact",),
+    "list": ("set", "exact", "fuzzy"),
+}
+
+
+def _keyword(value: Any) -> Any:
+    word = value.strip().lower() if isinstance(value, str) else None
+    return value if word is None else _TYPE_SYNONYMS.get(word, word)
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _spelled(value: Any) -> Any:
+    """In a list of choices, an unquoted `null` is the word."""
+    return ["null" if v is None else v for v in value] if isinstance(value, list) else value
+
+
+Keyword = BeforeValidator(_keyword)
+Text = Annotated[str, Field(min_length=1)]
+Scalars = list[str | float | bool]
+Choices = Annotated[list[Text], BeforeValidator(_spelled, json_schema_input_type=Scalars)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        str_strip_whitespace=True,
+        use_attribute_docstrings=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_keys(cls, data: Any) -> Any:
+        """A key with nothing after it takes its default."""
+        if not isinstance(data, dict):
+            return data
+        return {k: v for k, v in data.items() if v is not None or k not in cls.model_fields}
+
+
+class FieldSpec(_Section):
+    """One field of the answer."""
+
+    type: Annotated[FieldType, Keyword] = "text"
+    choices: Choices | None = None
+    """The values that a text, or the items of a list, may take."""
+    description: str | None = None
+    """What the field means. The model reads it."""
+    optional: bool = False
+    """Whether the right answer may be that there is no value."""
+    match: Annotated[Match, Keyword] | None = None
+    """How an answer is compared with its label. The default is set for lists, else exact."""
+    tolerance: Annotated[str, Field(pattern=r"^[0-9]*\.?[0-9]+ ?%?$")] | float | None = None
+    """How far a number may be from its label: 0.01, or a share of it such as 2%."""
+    weight: Annotated[float, Field(ge=0)] = 1
+    """The field's weight in a case's score. With 0 it needs no labels."""
+    grounded: bool = True
+    """Whether the value must occur in the input or a tool's result. Not for choices or booleans."""
+
+    @property
+    def matching(self) -> Match:
+        default = _MATCHES_BY_TYPE[self.type][0] if self.tolerance is None else "tolerance"
+        return self.match or default
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        allowed = _MATCHES_BY_TYPE[self.type]
+        if self.matching not in allowed:
+            raise ValueError(
+                f"a field of type {self.type} cannot match by {self.matching}. "
+                f"Change its type, or match by {' or '.join(allowed)}."
+            )
+        if (self.matching == "tolerance") != (self.tolerance is not None):
+            raise ValueError("`match: tolerance` and a `tolerance` go together. Add or drop one.")
+        if isinstance(self.tolerance, float) and self.tolerance < 0:
+            raise ValueError("the tolerance is below 0. Drop its sign.")
+        if self.choices is not None:
+            if self.type not in ("text", "list") or self.match == "fuzzy":
+                raise ValueError("choices need a text or list that is not fuzzy. Drop one of them.")
+            if len(set(self.choices)) < max(2, len(self.choices)):
+                raise ValueError("give two or more choices, each once. For a list, write `list`.")
+        return self
+
+
+def _expanded(value: Any) -> Any:
+    """`text` and `[paid, open]` are short for a mapping."""
+    if isinstance(value, dict) and isinstance(value.get("type"), list) and "choices" not in value:
+        return {**value, "type": "text", "choices": value["type"]}
+    if isinstance(value, list):
+        return {"choices": value}
+    return {"type": value or ""} if value is None or isinstance(value, str) else value
+
+
+class GatherCall(_Section):
+    """A fixed tool call, whose result the single model call reads after the input."""
+
+    tool: Text
+    arguments: dict[str, Any] = {}
+    """In a text, {input} stands for the case's input."""
+
+
+class TaskFile(_Section):
+    """A task for agent-or-not."""
+
+    instructions: Text
+    """What to do with each input. Every arm gets the same words."""
+    fields: Annotated[
+        dict[
+            str,
+            Annotated[
+                FieldSpec,
+                BeforeValidator(_expanded, json_schema_input_type=FieldType | Scalars | FieldSpec),
+            ],
+        ],
+        Field(min_length=1),
+    ]
+    """The answer's fields by name: a type, a list of choices, or a mapping."""
+    cases: Text | None = None
+    """The case file, from this file's folder. --data replaces it."""
+    name: Text | None = None
+    """The default is this file's name, or its folder's if the file is task.yaml."""
+    dates: Annotated[DateOrder, Keyword] | None = None
+    """The order in labels such as 01/02/2024, where their column does not show it."""
+    decimal: DecimalMark | None = None
+    """The decimal mark in labels such as 1,234, where their column does not show it."""
+    toolsets: Annotated[list[Annotated[ToolsetName, Keyword]], BeforeValidator(_listed)] = []
+    """Ready-made tools, beside those that search and read the input."""
+    workspace: Text | None = None
+    """The folder for the files and shell toolsets. Each trial works on its own copy."""
+    mcp: dict[str, dict[str, Any] | None] | list[Text] = {}
+    """MCP servers by name, each with its settings. A bare name is looked up in bench.toml."""
+    allow: Annotated[list[Text], BeforeValidator(_listed)] = []
+    """Tools, or risk classes, that may run without asking."""
+    gather: list[GatherCall] = []
+    """What the pipeline looks up before its single call."""
+
+    @model_validator(mode="after")
+    def _fields_can_be_scored(self) -> Self:
+        names = {normalise(name) for name in self.fields}
+        if "" in names or len(names) < len(self.fields):
+            raise ValueError("fields need names that differ in their letters. Rename one.")
+        if not any(field.weight for field in self.fields.values()):
+            raise ValueError("every field has weight 0, so nothing is scored. Raise one.")
+        return self
+
+
+def json_schema_text() -> str:
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return json.dumps(schema | TaskFile.model_json_schema(), indent=2) + "\n"
