@@ -122,6 +122,14 @@ def test_grammar_gives_valid_json_in_order_with_no_whitespace(server):
     assert text == json.dumps(json.loads(text), separators=(",", ":"), ensure_ascii=False)
 
 
+@pytest.mark.parametrize("pattern", [r"^(?!a)b+$", r"\bx\b", r"(a)\1"])
+def test_a_pattern_beyond_the_grammar_does_not_switch_it_off(server, pattern):
+    field = {"anyOf": [{"type": "string", "pattern": pattern}]}
+    schema = {"type": "object", "properties": {"pattern": field}, "required": ["pattern"]}
+    reply = ask(server, "Say hello.", grammar=compact_grammar(schema), max_tokens=4)
+    assert content(reply).startswith('{"pattern":')
+
+
 def test_interleaved_prefixes_stay_cached_and_case_text_does_not(server):
     picker = SlotPicker()
     systems = [f"You read contracts with care. Arm {n} has rules of its own." for n in range(SLOTS)]

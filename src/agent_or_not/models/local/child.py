@@ -26,6 +26,8 @@ def server_parameters(settings: dict[str, Any]) -> Any:
     params.sampling.temp = 0.0
     params.ctx_shift = False
     params.fit_params = False
+    # A request is dropped only between batches, so small ones let a timeout bite in a long prompt.
+    params.n_batch = params.n_ubatch = 128
     # The slots share one pool, so memory does not grow with their number. Any slot may fill a
     # whole window; when the pool runs out, llama.cpp empties an idle slot.
     params.n_parallel = settings["slots"]

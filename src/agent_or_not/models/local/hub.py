@@ -68,6 +68,11 @@ class Repository:
                 "Check the network, HF_ENDPOINT and HF_HUB_OFFLINE, or name a folder or a "
                 ".gguf file: local:PATH"
             ) from error
+        except RuntimeError as error:  # how the client's native downloader reports any failure
+            raise SetupError(
+                f"The download of {self.name} broke off: {str(error)[:200]!r}. "
+                "Check the network and the free disk space, and try again."
+            ) from error
 
     def _refusal(self, status: int) -> str:
         if status in (401, 403, 404):
@@ -87,5 +92,10 @@ def _forwarding_bar(advance: Advance) -> type[tqdm]:
 
         def update(self, n: float | None = 1) -> None:
             advance(int(n or 0))
+
+        def update_transfer(self, *_: Any, **__: Any) -> None:
+            """Without this, Xet downloads open a second bar and report each byte twice."""
+
+        set_transfer_postfix_str = update_transfer
 
     return ForwardingBar

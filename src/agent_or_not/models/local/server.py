@@ -33,6 +33,8 @@ _INHERITED = re.compile(
     r"PATH|HOME|USERPROFILE|APPDATA|SYSTEMROOT|WINDIR|TMPDIR|TE?MP|LANG|LC_\w+"
     r"|PYTHON(PATH|HOME|USERBASE|NOUSERSITE)|(DY)?LD_LIBRARY_PATH|\w+_VISIBLE_DEVICES|(G?OMP|GGML)_\w+"
 )
+# By default OpenMP threads spin so long for each other that any other busy program stalls them.
+_SHORT_SPIN = {"GOMP_SPINCOUNT": "1000"}
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ def _start_child(log: IO[bytes]) -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=log,
-        env={name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)},
+        env=_SHORT_SPIN | {k: v for k, v in os.environ.items() if _INHERITED.fullmatch(k)},
         # Out of the terminal's process group (POSIX, then Windows), so Ctrl-C reaches only us.
         process_group=None if sys.platform == "win32" else 0,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
@@ -116,7 +118,7 @@ def _handshake(child: subprocess.Popen[bytes], settings: str) -> str:
 async def _window(address: str, key: str) -> int:
     """Ask the server, which has lowered our limit to the model's own if that is smaller."""
     try:
-        async with httpx.AsyncClient(trust_env=False, verify=False, timeout=60) as client:
+        async with httpx.AsyncClient(trust_env=False, timeout=60) as client:
             reply = await client.get(f"{address}/props", headers={"Authorization": f"Bearer {key}"})
             return int(reply.raise_for_status().json()["default_generation_settings"]["n_ctx"])
     except httpx.HTTPError as error:
@@ -135,6 +137,11 @@ def _load_failure(weights: Path, exit_code: int, log: IO[bytes]) -> InputError |
         return InputError(
             f"{weights.name} is damaged, or is not a GGUF model that llama.cpp can load: "
             f"{bad_file[1].strip()[:200]!r}. {fix}, or choose another model."
+        )
+    if "libgomp" in text:
+        return SetupError(
+            "The embedded model needs the OpenMP library. Install the system package libgomp1 "
+            "(Debian, Ubuntu) or libgomp (Fedora)."
         )
     last_line = text.strip().rpartition("\n")[2][:200]
     return SetupError(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from agent_or_not.core.errors import InputError
 from agent_or_not.models.local.checkpoint import Unconvertible
 
-_STORED_AS = {"F32": np.dtype("<f4"), "F16": np.dtype("<f2"), "BF16": np.dtype("<u2")}
+_STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _LENGTH_BYTES = 8
 _MAX_HEADER_BYTES = 100_000_000
 
@@ -25,7 +25,7 @@ class StoredTensor:
 
     @property
     def size_bytes(self) -> int:
-        return math.prod(self.shape) * _STORED_AS[self.dtype].itemsize
+        return math.prod(self.shape) * np.dtype(_STORED_AS[self.dtype]).itemsize
 
     def read(self) -> NDArray[np.float32]:
         raw = np.fromfile(
