@@ -32,8 +32,8 @@ class StoredTensor:
             self.path, _STORED_AS[self.dtype], math.prod(self.shape), offset=self.offset_bytes
         ).reshape(self.shape)
         if self.dtype == "BF16":  # the upper half of a float32
-            return np.left_shift(raw, 16, dtype=np.uint32).view(np.float32)
-        return raw.astype(np.float32)
+            raw = np.left_shift(raw, 16, dtype=np.uint32).view(np.float32)
+        return np.asarray(raw, dtype=np.float32)
 
 
 def list_tensors(path: Path) -> dict[str, StoredTensor]:
