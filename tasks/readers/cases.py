@@ -23,6 +23,7 @@ from agent_or_not.tasks.readers.labels import (
     kind_of,
     list_items,
     resolve,
+    shape_of,
 )
 from agent_or_not.tasks.readers.numbers import likely_decimal
 from agent_or_not.tasks.readers.problems import Problems, quoted
@@ -137,7 +138,7 @@ def _labels(
     required: Collection[str],
     problems: Problems,
 ) -> list[dict[str, Any]]:
-    shape = schema.model_json_schema()
+    shape = shape_of(schema)
     targets = _targets(source, roles, shape)
     _check_columns(source, roles, targets, _fields(schema), required, problems)
     fields = _fields(schema)
@@ -230,10 +231,10 @@ def _is_unlabelled(raw: Any) -> bool:
 def _validate(
     schema: type[BaseModel], expected: Mapping[str, Any], where: str, problems: Problems
 ) -> None:
+    complete = expected.keys() >= set(_fields(schema))
     try:
         schema.model_validate_json(json.dumps(expected))
     except ValidationError as error:
-        complete = expected.keys() >= set(_fields(schema))
         for fault in error.errors():
             # A rule about the whole answer cannot be held against a part of it.
             if fault["type"] != "missing" and (fault["loc"] or complete):
@@ -242,3 +243,8 @@ def _validate(
                     f"{where}: {place}",
                     f"{quoted(fault['input'])} fails the schema ({fault['msg']}). Correct it.",
                 )
+    except Exception as error:  # The schema's own validators may count on every field.
+        if complete:
+            problems.add(
+                where, f"a validator of the schema raised {error!r}. Mend it or the label."
+            )

@@ -41,24 +41,29 @@ _EXCEL_DAYS = range(10_000, 80_000)  # 1927 to 2119
 
 
 def read_dates(
-    cells: Sequence[Cell], *, order: DateOrder | None = None, setting: str | None = None
+    cells: Sequence[Cell],
+    *,
+    order: DateOrder | None = None,
+    setting: str | None = None,
+    problems: Problems | None = None,
 ) -> list[dt.date | None]:
     """One date for each cell, None if it is empty. A time of day is dropped.
 
     `01/02/2024` takes the `order` that the user set, else the one that fits the whole column.
-    Failing that it is an error, which names `setting`. All bad cells are reported together.
+    Failing that it is an error, which names `setting`. All bad cells are raised together or, if
+    `problems` is given, added to it and read as None.
     """
     readings = [_read(cell.text, order) for cell in cells]
     orders: set[DateOrder] = {order} if order else _column_orders(cells, readings)
-    problems = Problems()
+    found = problems or Problems()
     dates: list[dt.date | None] = []
     for cell, reading in zip(cells, readings, strict=True):
         fitting = sorted({reading[key] for key in orders if key in reading})
-        if len(fitting) == 1 or not cell.text:
-            dates.append(fitting[0] if fitting else None)
-        else:
-            problems.add(cell.where, _complaint(cell.text, reading, fitting, order, setting))
-    problems.raise_any()
+        dates.append(fitting[0] if len(fitting) == 1 else None)
+        if len(fitting) != 1 and cell.text:
+            found.add(cell.where, _complaint(cell.text, reading, fitting, order, setting))
+    if problems is None:
+        found.raise_any()
     return dates
 
 

@@ -81,7 +81,8 @@ def _legacy_encoding(data: bytes) -> str:
     # Accents stand alone or inside Latin words; other scripts fill whole words with high bytes.
     accents = sum(len(run) == 1 or (len(run) < 4 and bool(a or b)) for a, run, b in runs)
     chinese = _decoded(data, "gb18030")
-    if chinese is not None and re.search(rb"\x81[0-9][\x81-\xfe][0-9]", data):
+    # GB18030 spells a Latin accent as a pair that starts with A8, or in four bytes with digits.
+    if chinese is not None and re.search(rb"\xa8[\xa1-\xba]|\x81[0-9][\x81-\xfe][0-9]", data):
         return "gb18030"
     if accents > len(runs) / 2:
         readings = {page: _decoded(data, page) for page in _LATIN_CODE_PAGES}

@@ -13,6 +13,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
+
 from agent_or_not.tasks.readers.cells import Cell, StoredNumber, normalise
 from agent_or_not.tasks.readers.dates import DateOrder, read_dates
 from agent_or_not.tasks.readers.numbers import DecimalMark, read_numbers
@@ -121,19 +124,23 @@ class LabelReader:
 
     def _column(self, kind: str, cells: list[Cell]) -> list[Any]:
         spelling = self.spelling
-        with self.problems.collect():
-            if kind == "date":
-                dates = read_dates(cells, order=spelling.date_order, setting=spelling.date_setting)
-                return [date.isoformat() if date else ABSENT for date in dates]
-            numbers = read_numbers(
+        if kind == "date":
+            dates = read_dates(
                 cells,
-                whole=kind == "integer",
-                decimal=spelling.decimal,
-                likely=self.likely_decimal,
-                setting=spelling.decimal_setting,
+                order=spelling.date_order,
+                setting=spelling.date_setting,
+                problems=self.problems,
             )
-            return [ABSENT if number is None else number for number in numbers]
-        return [ABSENT] * len(cells)
+            return [date.isoformat() if date else ABSENT for date in dates]
+        numbers = read_numbers(
+            cells,
+            whole=kind == "integer",
+            decimal=spelling.decimal,
+            likely=self.likely_decimal,
+            setting=spelling.decimal_setting,
+            problems=self.problems,
+        )
+        return [ABSENT if number is None else number for number in numbers]
 
     def _choice(self, shape: Shape, cell: Cell) -> Any:
         if shape.get("type") == "boolean":
@@ -190,6 +197,15 @@ class LabelReader:
         return ABSENT
 
 
+class _DecimalsAsNumbers(GenerateJsonSchema):
+    def decimal_schema(self, schema: Any) -> dict[str, Any]:
+        return {"type": "number"}
+
+
+def shape_of(model: type[BaseModel]) -> Shape:
+    return model.model_json_schema(schema_generator=_DecimalsAsNumbers)
+
+
 def resolve(schema: Shape, shape: Shape) -> tuple[Shape, bool]:
     """The shape behind references and `| None`, and whether it may be null."""
     if "$ref" in shape:
@@ -202,8 +218,7 @@ def resolve(schema: Shape, shape: Shape) -> tuple[Shape, bool]:
     nullable = len(options) < len(shape["anyOf"])
     if len(options) == 1:
         return resolve(schema, options[0])[0], nullable
-    # A Decimal is "a number, or text with a pattern".
-    numeric = all(o.get("type") in ("number", "integer") or "pattern" in o for o in options)
+    numeric = all(o.get("type") in ("number", "integer") for o in options)
     return {"type": "number"} if numeric else {}, nullable
 
 

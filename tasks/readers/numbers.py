@@ -48,27 +48,30 @@ def read_numbers(
     decimal: DecimalMark | None = None,
     likely: DecimalMark | None = None,
     setting: str | None = None,
+    problems: Problems | None = None,
 ) -> list[float | None]:
     """One value for each cell: None if it is empty, an `int` if `whole`. 85% is 0.85.
 
     `1,234` takes the decimal mark that the user set (`decimal`), else the one that the column's
     other cells show, else `likely` (see `likely_decimal`). Failing those it is an error, which
-    names `setting` as the way to set the mark. All bad cells are reported together.
+    names `setting` as the way to set the mark. All bad cells are raised together or, if
+    `problems` is given, added to it and read as None.
     """
     readings = [_read(cell.text) for cell in cells]
     shown = _marks_shown(cell.text for cell in cells)
     mark = decimal or (shown.pop() if len(shown) == 1 else None)
-    problems = Problems()
+    found = problems or Problems()
     numbers: list[float | None] = []
     for cell, reading in zip(cells, readings, strict=True):
         values = _candidates(cell.text, reading, whole, mark, None if shown else likely)
         if len(values) == 1:
             numbers.append(int(values[0]) if whole else float(values[0]))
-        elif not cell.text:
-            numbers.append(None)
-        else:
-            problems.add(cell.where, _complaint(cell.text, reading, values, whole, setting))
-    problems.raise_any()
+            continue
+        numbers.append(None)
+        if cell.text:
+            found.add(cell.where, _complaint(cell.text, reading, values, whole, setting))
+    if problems is None:
+        found.raise_any()
     return numbers
 
 

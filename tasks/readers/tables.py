@@ -118,6 +118,7 @@ def _table(path: Path, grid: Grid, separator: str | None) -> Table:
         if count > 1:
             problems.add(f"{path}:{header_line}", f"{count} columns are named {name}. Rename one.")
     last = max((index for index, heading in enumerate(headings) if heading), default=0)
+    usual = min((len(cells) for _, cells in body if len(cells) >= len(headings)), default=0)
     rows = []
     for line, cells in body:
         if cells == headings:  # Joined exports repeat their header.
@@ -127,6 +128,13 @@ def _table(path: Path, grid: Grid, separator: str | None) -> Table:
                 f"{path}:{line}",
                 f"{quoted(extra)} stands beyond the last column. Give its column a name, "
                 f"or put double quotes around the cell that contains {separator!r}.",
+            )
+        elif separator and len(cells) > len(headings) == usual:
+            # An unquoted separator has shifted the cells, and an empty last one hides it.
+            problems.add(
+                f"{path}:{line}",
+                f"this row has {len(cells)} cells and the header {usual}. Put double quotes "
+                f"around the cell that contains {separator!r}, or drop the last {separator!r}.",
             )
         padded = cells + [""] * (len(names) - len(cells))
         rows.append(Row(line, {n: cell for n, cell in zip(names, padded, strict=False) if n}))

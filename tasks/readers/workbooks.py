@@ -48,7 +48,24 @@ def _grid(path: Path, values: Any, formulas: Any) -> Grid:
         if size > MAX_SHEET_CELLS:
             raise InputError(f"{path} has a sheet of over {MAX_SHEET_CELLS:,} cells. Split it.")
         grid.append((line, [_text(cell, src) for cell, src in zip(cells, sources, strict=True)]))
+    _fill_merged(grid, values)
     return grid
+
+
+def _fill_merged(grid: Grid, sheet: Any) -> None:
+    """A cell merged down a column is stored in its first row only, but meant for them all."""
+    from openpyxl.utils.cell import range_boundaries
+
+    # openpyxl's streaming mode drops merges, and its other mode makes a cell for each one covered.
+    with sheet._get_source() as source:
+        merges = re.findall(rb'mergeCell ref="([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)"', source.read())
+    for merge in merges:
+        left, top, right, bottom = (bound or 0 for bound in range_boundaries(merge.decode()))
+        if left == right and 0 < top <= len(grid) and left <= len(grid[top - 1][1]):
+            for _, cells in grid[top:bottom]:
+                if any(cells):
+                    cells += [""] * (left - len(cells))
+                    cells[left - 1] = grid[top - 1][1][left - 1]
 
 
 def _text(cell: Any, source: Any) -> str:
