@@ -1,0 +1,1 @@
+"""Support tickets: synthetic messages, or real banking queries from BANKING77."""

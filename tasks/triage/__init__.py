@@ -1,0 +1,1 @@
+"""Incident triage: synthetic incidents, or real CI failures from LogDx-CI."""

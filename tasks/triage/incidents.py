@@ -1,0 +1,144 @@
+"""Synthetic incidents. Each breaks a healthy world in one way, and its labels follow from that."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from random import Random
+
+from agent_or_not.core.task import Case
+from agent_or_not.tasks.triage import wording
+from agent_or_not.tasks.triage.database import LEDGERS
+from agent_or_not.tasks.triage.world import World, healthy_world
+
+COPIES = 4
+"""Each recipe is made this often, in different worlds and words. The first is tagged `dev`."""
+HIGH_PERCENT = 25
+_ONSET = (6, 8)
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    cause: str
+    service: str | None
+    evidence: tuple[str, ...]
+    """What must be seen to know the answer. Quoting any one of them earns the evidence point."""
+
+
+def _logged(cause: str, world: World) -> Fault:
+    already_logged = {message for *_, message in world.logs}
+    message = world.random.choice([m for m in wording.FAULTS[cause] if m not in already_logged])
+    world.log(world.path[-1], "ERROR", message, _ONSET)
+    return Fault(cause, world.path[-1], (message,))
+
+
+def _bad_deploy(world: World) -> Fault:
+    message, note = world.random.choice(wording.BROKEN_CODE)
+    world.deploy(world.path[-1], note, (9, 20))
+    world.log(world.path[-1], "ERROR", message, _ONSET)
+    return Fault("bad_deploy", world.path[-1], (message, note))
+
+
+def _bad_config(world: World) -> Fault:
+    key, value, message = world.random.choice(wording.WRONG_SETTINGS)
+    world.configs[world.path[-1]][key] = value
+    world.log(world.path[-1], "ERROR", message, _ONSET)
+    return Fault("bad_config", world.path[-1], (message, f"{key}={value}"))
+
+
+def _network(world: World) -> Fault:
+    host, loss = world.configs[world.path[-1]]["host"], world.random.randint(40, 95)
+    world.loss_percent[host] = loss
+    return Fault("network", world.path[-1], (f"{host}: {loss}% packet loss",))
+
+
+def _runaway_job(world: World) -> Fault:
+    """The log names a host, the database the job that hogs it, another log who started that."""
+    host = world.configs[world.path[-1]]["host"]
+    jobs = [job for job in world.tables["jobs"] if job["host"] == host]
+    job = world.random.choice([j for j in jobs if world.origins[j["id"]][0] in world.bystanders])
+    job["cpu_percent"] = world.random.randint(85, 92)
+    symptom = world.random.choice(wording.STARVED).format(host=host)
+    world.log(world.path[-1], "ERROR", symptom, _ONSET)
+    owner, message = world.origins[job["id"]]
+    return Fault("runaway_job", owner, (" | ".join(map(str, job.values())), message))
+
+
+def _bad_data(world: World, *, names_row: bool) -> Fault:
+    """The log names or describes a row, the database its batch, another log who wrote that."""
+    random = world.random
+    table = random.choice(LEDGERS)
+    rows = [r for r in world.tables[table] if world.origins[r["batch"]][0] in world.bystanders]
+    row = random.choice(rows)
+    column, value, described = random.choice(wording.BAD_VALUES)
+    row[column] = value
+    symptom = random.choice(wording.BAD_ROW) if names_row else described
+    world.log(world.path[-1], "ERROR", symptom.format(row=row["id"], table=table), _ONSET)
+    writer, message = world.origins[row["batch"]]
+    return Fault("bad_data", writer, (message,))
+
+
+def _dead_end(world: World) -> Fault:
+    level, message = world.random.choice(wording.DEAD_ENDS)
+    world.log(world.path[-1], level, message, _ONSET)
+    return Fault("cannot_tell", None, (message,))
+
+
+Breaker = Callable[[World], Fault]
+_LOGGED: list[Breaker] = [partial(_logged, cause) for cause in wording.FAULTS]
+_IN_SERVICE = [*_LOGGED, _bad_deploy, _bad_config]
+
+# The depth tag, how many failed calls lead from the alert to the symptom, and what is broken.
+_RECIPES: list[tuple[str, int, Breaker]] = [
+    *(("depth-0", 0, breaker) for breaker in _IN_SERVICE),
+    *(("depth-1", 1, breaker) for breaker in [*_IN_SERVICE, _network]),
+    ("depth-many", 2, _network),
+    ("depth-many", 2, _bad_deploy),
+    ("depth-many", 3, _bad_config),
+    ("depth-many", 3, partial(_logged, "expired_credential")),
+    *(("depth-many", hops, _runaway_job) for hops in (0, 1)),
+    ("depth-many", 1, partial(_bad_data, names_row=True)),
+    *(("depth-many", hops, partial(_bad_data, names_row=False)) for hops in (0, 1)),
+    *(("cannot-tell", hops, _dead_end) for hops in (0, 1, 1, 2)),
+]
+
+
+def incidents() -> list[Case]:
+    plan = [(index, copy) for index in range(len(_RECIPES)) for copy in range(COPIES)]
+    Random("order").shuffle(plan)
+    return [_incident(f"incident-{n:02}", *each) for n, each in enumerate(plan, start=1)]
+
+
+def _incident(case_id: str, recipe: int, copy: int) -> Case:
+    depth, hops, breaker = _RECIPES[recipe]
+    world = healthy_world(Random(f"incident {recipe} {copy}"), hops)
+    fault = breaker(world)
+    for caller, callee in pairwise(world.path):
+        message = world.random.choice(wording.FAILED_CALLS).format(callee=callee)
+        world.log(caller, "ERROR", message, (1, 5))
+    severity = ("low", "medium", "high")[(recipe + copy) % 3]
+    return Case(
+        id=case_id,
+        input=_alert(world, severity),
+        expected={
+            "evidence": list(fault.evidence) if fault.service else None,
+            "service": fault.service,
+            "root_cause": fault.cause,
+            "severity": severity,
+        },
+        tags=(depth, "dev") if copy == 0 else (depth,),
+        data=world.as_data(),
+        evidence=fault.evidence,
+    )
+
+
+def _alert(world: World, severity: str) -> str:
+    random = world.random
+    facing = severity == "high" or (severity == "medium" and random.random() < 0.5)
+    many = severity == "high" or (severity == "medium" and not facing)
+    return random.choice(wording.ALERTS).format(
+        time=world.clock(0),
+        service=world.path[0],
+        audience="customer-facing" if facing else "internal",
+        percent=random.randint(HIGH_PERCENT, 80) if many else random.randint(5, HIGH_PERCENT - 1),
+    )

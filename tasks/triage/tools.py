@@ -1,0 +1,64 @@
+"""What an engineer on call can look at. All of it is simulated from the case's data."""
+
+from collections.abc import Collection
+
+from agent_or_not.core.text import one_line, suggest
+from agent_or_not.core.tools import Context, ToolError
+from agent_or_not.tasks.triage.database import select
+
+MAX_LOG_LINES = 8
+
+
+async def read_log(service: str, context: Context) -> str:
+    """A service's warnings and errors."""
+    service = _known(service, context.state["configs"], "service")
+    wanted = ([service, "WARN"], [service, "ERROR"])
+    lines = [line for line in context.state["logs"] if line.split()[1:3] in wanted]
+    return _newest(lines) or f"{service} logged no warnings or errors."
+
+
+async def search_logs(text: str, context: Context) -> str:
+    """Lines of any level, in all services' logs, that contain the text, such as an id."""
+    lines = [line for line in context.state["logs"] if text.strip().lower() in line.lower()]
+    return _newest(lines) or "No lines match."
+
+
+async def get_config(service: str, context: Context) -> str:
+    """A service's host, the services it calls, and its settings."""
+    service = _known(service, context.state["configs"], "service")
+    settings = context.state["configs"][service].items()
+    return f"{service}: " + " ".join(f"{key}={value}" for key, value in settings if value != "")
+
+
+async def list_deploys(context: Context) -> str:
+    """Today's deploys of all services."""
+    return "\n".join(context.state["deploys"])
+
+
+async def check_network(host: str, context: Context) -> str:
+    """Packet loss on the way to a host."""
+    host = _known(host, context.state["loss_percent"], "host")
+    return f"{host}: {context.state['loss_percent'][host]}% packet loss"
+
+
+def run_sql(query: str, context: Context) -> str:
+    """One SELECT on jobs(id, host, cpu_percent) or on invoices, orders, refunds(id, amount,
+    currency, batch)."""
+    return select(context.state["tables"], query)
+
+
+TOOLS = (read_log, search_logs, get_config, list_deploys, check_network, run_sql)
+
+
+def _known(name: str, known: Collection[str], kind: str) -> str:
+    name = name.strip().lower()
+    if name not in known:
+        reason = f"There is no {kind} {one_line(name, 40)!r}."
+        raise ToolError(reason, code="bad_arguments", next_step=suggest(name, known))
+    return name
+
+
+def _newest(lines: list[str]) -> str:
+    older = len(lines) - MAX_LOG_LINES
+    notice = [f"({older} older lines left out. Search for something narrower.)"] * (older > 0)
+    return "\n".join(notice + lines[-MAX_LOG_LINES:])
