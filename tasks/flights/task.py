@@ -18,7 +18,7 @@ INSTRUCTIONS = """\
 Get the traveller a hold on one flight: the cheapest that has seats and meets all their needs.
 Refunds, changes, pets and bag fees depend on the flight's fare rule. If they check a bag, \
 add its fee to the price. If no flight meets every need, hold nothing.
-If you cannot call tools, answer "held" and your flight is held for you."""
+If you cannot call tools, the flight that you name is held for you."""
 
 _MAX_FARES = 6
 

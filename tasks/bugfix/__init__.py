@@ -1,0 +1,1 @@
+"""Mending a small project whose test fails."""

@@ -1,0 +1,1 @@
+"""Matching a payment against invoices and the ledger."""

@@ -1,0 +1,195 @@
+"""Synthetic payments. Each starts from a clean account and is given exactly one discrepancy."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+from random import Random
+
+from agent_or_not.core.task import Case
+
+_KINDS = ("none", "bank_fee", "partial", "duplicate", "exchange_rate", "timing", "refused")
+_REFERENCES = ("by_number", "by_order", "by_goods", "by_amount")
+_TWISTS = ("plain", "part_settled", "lookalike", "sender_charges")
+_CUSTOMERS = ("Alder Foods", "Brook Tools", "Cedar Labs", "Dune Sports", "Elm Print", "Fern Hotels")
+_GOODS = ("pallets", "cables", "training", "paint", "repairs", "chairs", "software", "freight")
+_ZERO = Decimal("0.00")
+
+
+@dataclass(frozen=True, slots=True)
+class _Invoice:
+    number: str
+    order: int
+    goods: str
+    currency: str
+    amount: Decimal
+    rate: Decimal
+
+    @property
+    def usd(self) -> Decimal:
+        return round(self.amount * self.rate, 2)
+
+    def __str__(self) -> str:
+        booked = "" if self.currency == "USD" else f" booked at {self.rate}"
+        return (
+            f"{self.number} order {self.order}, {self.goods}, {self.currency} {self.amount}{booked}"
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    discrepancy: str
+    reference: str
+    twist: str
+    confirmed: bool
+    dev: bool
+
+
+def build_cases() -> list[Case]:
+    """Every run of seven cases has one of each kind, so a short run sees them all."""
+    random = Random("reconcile")
+    plans = {kind: _plans(random, kind) for kind in _KINDS}
+    ordered = [
+        plans[kind][round_]
+        for round_ in range(len(_TWISTS))
+        for kind in random.sample(_KINDS, len(_KINDS))
+    ]
+    return [_case(random, f"payment-{n:02}", plan) for n, plan in enumerate(ordered, 1)]
+
+
+def _plans(random: Random, kind: str) -> list[_Plan]:
+    plans = []
+    pairs = zip(random.sample(_REFERENCES, 4), random.sample(_TWISTS, 4), strict=True)
+    for round_, (reference, twist) in enumerate(pairs):
+        discrepancy = ("bank_fee", "exchange_rate")[round_ % 2] if kind == "refused" else kind
+        if reference == "by_amount" and (kind == "partial" or twist == "lookalike"):
+            reference = "by_order"  # The amount would not single out the invoice.
+        if (discrepancy, twist) in (
+            ("bank_fee", "sender_charges"),
+            ("exchange_rate", "part_settled"),
+        ):
+            twist = "plain"
+        plans.append(_Plan(discrepancy, reference, twist, kind != "refused", round_ == 0))
+    return plans
+
+
+def _case(random: Random, case_id: str, plan: _Plan) -> Case:
+    invoices = _invoices(random, plan)
+    invoice = invoices[0]
+    month_end = date(2027, random.randrange(3, 13), 1) - timedelta(1)
+    arrived = month_end - timedelta(random.randrange(3))
+    payment, *others = (f"P{number}" for number in random.sample(range(10, 100), 4))
+    ledger, settled = _history(random, plan, invoices, arrived, others)
+    due = invoice.usd if plan.discrepancy == "duplicate" else invoice.usd - settled
+    advice, received = _transfer(random, plan, invoice, due)
+    booked = month_end + timedelta(random.randint(1, 3) * (plan.discrepancy == "timing"))
+    ledger.append(f"{booked} payment {payment} unmatched USD {received}")
+    customer = random.choice(_CUSTOMERS)
+    adjusted = plan.discrepancy in ("bank_fee", "exchange_rate")
+    tags = [plan.discrepancy, plan.reference, plan.twist]
+    return Case(
+        id=case_id,
+        input=f"Payment {payment} from {customer} reached the bank on {arrived}: USD {received}, "
+        f'reference "{_reference(random, plan, invoice)}".',
+        expected={
+            "invoice": invoice.number,
+            "discrepancy": plan.discrepancy,
+            "difference": str(received - (invoice.usd - settled)),
+            "status": ("posted" if plan.confirmed else "refused") if adjusted else "not_needed",
+        },
+        tags=(*tags, *["refused"] * (not plan.confirmed), *["dev"] * plan.dev),
+        data={
+            "customer": customer,
+            "payment": payment,
+            "invoices": {each.number: str(each) for each in sorted(invoices, key=str)},
+            "ledger": sorted(ledger),
+            "advice": advice,
+            "adjustments": {},
+        },
+        approvals={"post_adjustment": plan.confirmed},
+        evidence=(
+            str(invoice),
+            ledger[-1],
+            *[advice] * (adjusted or plan.discrepancy == "partial"),
+        ),
+    )
+
+
+def _invoices(random: Random, plan: _Plan) -> list[_Invoice]:
+    """Three invoices, the one that is paid first. Any may be foreign, whatever the discrepancy."""
+    foreign = plan.twist != "part_settled" and random.random() < 0.3
+    prices = [
+        _price(random, dollars, abroad)
+        for dollars, abroad in zip(
+            random.sample((200, 400, 800, 1600), 3),
+            (
+                foreign or plan.discrepancy == "exchange_rate",
+                *(random.random() < 0.4 for _ in "ab"),
+            ),
+            strict=True,
+        )
+    ]
+    if plan.twist == "lookalike":
+        prices[1] = prices[0]
+    numbers, orders = random.sample(range(100, 500), 3), random.sample(range(500, 1000), 3)
+    return [
+        _Invoice(f"INV-{numbers[index]}", orders[index], goods, *prices[index])
+        for index, goods in enumerate(random.sample(_GOODS, 3))
+    ]
+
+
+def _price(random: Random, about_usd: int, foreign: bool) -> tuple[str, Decimal, Decimal]:
+    if foreign:  # Tens times a rate of three places is whole cents, so nothing needs rounding.
+        amount = _ZERO + about_usd + random.randrange(0, 50, 10)
+        return "EUR", amount, Decimal(random.randrange(1050, 1150)).scaleb(-3)
+    return "USD", about_usd + Decimal(random.randrange(6000)).scaleb(-2), Decimal(1)
+
+
+def _history(
+    random: Random, plan: _Plan, invoices: list[_Invoice], arrived: date, payments: list[str]
+) -> tuple[list[str], Decimal]:
+    """The earlier ledger entries, and how much of the paid invoice they settle."""
+    paid, other, _ = invoices
+    entries = [(f"payment {payments[0]}", other, other.usd)]
+    if plan.twist == "part_settled":
+        source = random.choice(
+            (f"payment {payments[1]}", f"credit note C{random.randrange(10, 99)}")
+        )
+        entries.append((source, paid, _ZERO + random.randrange(20, 90, 5)))
+    settled = sum((usd for _, _, usd in entries[1:]), _ZERO)
+    if plan.discrepancy == "duplicate":
+        entries.append((f"payment {payments[2]}", paid, paid.usd - settled))
+        settled = paid.usd
+    return [
+        f"{arrived - timedelta(random.randrange(3, 40))} {what} to {invoice.number} USD {usd}"
+        for what, invoice, usd in entries
+    ], settled
+
+
+def _transfer(
+    random: Random, plan: _Plan, invoice: _Invoice, due_usd: Decimal
+) -> tuple[str, Decimal]:
+    """The bank's advice, and the dollars that arrived."""
+    fee = _ZERO + random.choice((12, 15, 18, 25, 30))
+    sent, rate = due_usd if invoice.currency == "USD" else invoice.amount, invoice.rate
+    if plan.discrepancy == "partial":  # A small shortfall looks like a fee.
+        sent -= random.choice((20, 40, 100))
+    if plan.discrepancy == "exchange_rate":
+        rate += Decimal(random.choice((-1, 1)) * random.randrange(12, 45)).scaleb(-3)
+    received, charges = round(sent * rate, 2), "No charges."
+    if plan.discrepancy == "bank_fee":
+        received, charges = received - fee, f"Charges of USD {fee} were deducted."
+    elif plan.twist == "sender_charges":
+        charges = f"Charges of USD {fee} were billed to the sender."
+    converted = "" if invoice.currency == "USD" else f", converted at {rate}"
+    return f"Sent {invoice.currency} {sent}{converted}. {charges}", received
+
+
+def _reference(random: Random, plan: _Plan, invoice: _Invoice) -> str:
+    digits = invoice.number.removeprefix("INV-")
+    wordings = {
+        "by_number": (invoice.number, f"inv {digits}", f"your bill {digits}"),
+        "by_order": (f"order {invoice.order}", f"PO {invoice.order}"),
+        "by_goods": (f"for the {invoice.goods}", invoice.goods.upper()),
+        "by_amount": ("thank you", "transfer"),
+    }
+    return random.choice(wordings[plan.reference])

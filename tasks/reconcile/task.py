@@ -1,0 +1,163 @@
+"""Match a payment to its invoice, name the discrepancy, and post an adjustment once confirmed."""
+
+import re
+from decimal import Decimal
+from typing import Literal, get_args
+
+from pydantic import BaseModel, Field
+
+from agent_or_not.bounded_agent.toolsets.calculator import calculate
+from agent_or_not.core.events import ToolResult
+from agent_or_not.core.messages import Json
+from agent_or_not.core.task import Task
+from agent_or_not.core.tools import Context
+from agent_or_not.tasks.flights.steps import dispute, ending, fetch
+from agent_or_not.tasks.reconcile import tools
+from agent_or_not.tasks.reconcile.balances import differences_usd, owed_usd
+from agent_or_not.tasks.reconcile.cases import build_cases
+
+INSTRUCTIONS = """\
+Match the payment to one invoice, using the ledger and the bank's advice. Name the discrepancy:
+- duplicate: the invoice was already paid in full
+- bank_fee: short by charges that the bank deducted
+- exchange_rate: sent in full, but converted at another rate than the invoice was booked at
+- partial: the customer sent less than was owed
+- timing: right amount, but the ledger booked it in a later month than it reached the bank
+- none: right amount, same month
+Only bank_fee and exchange_rate need the difference posted as an adjustment. \
+If you cannot call tools, that is done for you."""
+
+
+class Reconciliation(BaseModel):
+    reason: str = Field(max_length=240, description="the deciding facts, in under 25 words")
+    invoice: str = Field(max_length=12, description="its number")
+    discrepancy: Literal["duplicate", "bank_fee", "exchange_rate", "partial", "timing", "none"]
+    difference: tools.Money = Field(
+        description="USD received minus USD still owed on the invoice before; negative if short"
+    )
+    status: Literal["posted", "refused", "failed", "not_needed"] = Field(
+        description="of the adjustment. refused: not confirmed; failed: posting gave an error"
+    )
+
+    @property
+    def adjustable(self) -> bool:
+        return self.discrepancy in get_args(tools.Adjustable)
+
+
+async def gather(context: Context) -> str:
+    """Fetch all three sources, and do the sums for every invoice so that the model need not."""
+    named = re.match(r"Payment (\S+) from (.+) reached the bank", context.input)
+    if named is None:
+        return context.input
+    payment, customer = named.groups()
+    share = context.room_tokens // 4
+    parts = [
+        "Invoices:",
+        await fetch(context, share, "list_invoices", customer=customer),
+        "Ledger:",
+        await fetch(context, share, "list_ledger_entries", customer=customer),
+        "Bank advice: " + await fetch(context, share, "get_bank_advice", payment=payment),
+    ]
+    owed = owed_usd(context)
+    parts += [
+        f"If it is for {number}: owed {owed[number]}, difference {difference}"
+        for number, difference in differences_usd(context).items()
+    ]
+    return "\n".join([*parts, "", context.input])
+
+
+def validate(answer: Reconciliation, context: Context) -> str | None:
+    """Reject what the books contradict, before anything is posted."""
+    owed, number = owed_usd(context), tools.invoice_number(answer.invoice)
+    if not owed:
+        return "The customer's invoices and ledger entries have not both been read yet."
+    if number not in owed:
+        return f"{number} is not among the invoices: {', '.join(owed)}."
+    difference = differences_usd(context)[number]
+    possible = {
+        "duplicate": owed[number] == 0,
+        "bank_fee": difference < 0,
+        "exchange_rate": difference != 0 and owed[number] != 0,
+        "partial": difference < 0,
+    }.get(answer.discrepancy, difference == 0)
+    if possible:
+        return None
+    return (
+        f"{number} still owed {owed[number]}, so the difference is {difference}. That does not fit "
+        f"{answer.discrepancy}. Check the invoice and the discrepancy."
+    )
+
+
+async def act(answer: Reconciliation, context: Context) -> Reconciliation:
+    """The model has chosen the invoice and the discrepancy. The amount is left to arithmetic."""
+    number = tools.invoice_number(answer.invoice)
+    difference, status = differences_usd(context)[number], "not_needed"
+    if answer.adjustable:
+        await context.call(
+            "post_adjustment", invoice=number, kind=answer.discrepancy, difference=str(difference)
+        )
+        ended = ending(_tries(answer, context))
+        status = "posted" if ended == "done" else str(ended)
+    return answer.model_copy(update={"difference": difference, "status": status})
+
+
+def verify(answer: Reconciliation, context: Context) -> dict[str, str] | None:
+    difference = differences_usd(context)[tools.invoice_number(answer.invoice)]
+    if answer.difference != difference:
+        return {"difference": f"For {answer.invoice} the books give {difference}."}
+    if answer.adjustable:
+        return dispute(answer.status, _tries(answer, context), "post_adjustment", "posted")
+    if answer.status != "not_needed":
+        return {"status": f"For {answer.discrepancy} the status is not_needed."}
+    return None
+
+
+def _tries(answer: Reconciliation, context: Context) -> list[ToolResult]:
+    number = tools.invoice_number(answer.invoice)
+    return [
+        result
+        for result in context.results
+        if result.tool == "post_adjustment"
+        and result.arguments.get("kind") == answer.discrepancy
+        and tools.invoice_number(str(result.arguments.get("invoice"))) == number
+    ]
+
+
+def score(answer: Json, expected: Json, store: Json) -> float:
+    """All or nothing: the finding is right, and the ledger has the one adjustment due or none."""
+    if not expected.keys() <= answer.keys():
+        return 0.0
+    due = {
+        "invoice": expected["invoice"],
+        "kind": expected["discrepancy"],
+        "difference": expected["difference"],
+    }
+    return float(
+        store["adjustments"] == ([due] if expected["status"] == "posted" else [])
+        and tools.invoice_number(answer["invoice"]) == expected["invoice"]
+        and answer["discrepancy"] == expected["discrepancy"]
+        and Decimal(str(answer["difference"])) == Decimal(expected["difference"])
+        and answer["status"] == expected["status"]
+    )
+
+
+def task() -> Task:
+    return Task(
+        name="reconcile",
+        instructions=INSTRUCTIONS,
+        schema=Reconciliation,
+        cases=build_cases(),
+        tools=(
+            tools.list_invoices,
+            tools.list_ledger_entries,
+            tools.get_bank_advice,
+            calculate,
+            tools.post_adjustment,
+        ),
+        gather=gather,
+        validate=validate,
+        act=act,
+        verify=verify,
+        score=score,
+        snapshot=tools.snapshot,
+    )
