@@ -1,0 +1,84 @@
+"""Whether an arm meets the user's limits, as far as the data can tell."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from agent_or_not.benchmarks.decision.criteria import Criteria
+from agent_or_not.benchmarks.decision.evidence import ArmEvidence, known
+from agent_or_not.benchmarks.statistics.intervals import Method, bounded_mean, mean_amount
+from agent_or_not.benchmarks.statistics.quantiles import Quantile, quantile
+
+Name: TypeAlias = Literal["min_accuracy", "max_p95_s", "max_cost_per_case_usd"]
+Status: TypeAlias = Literal["met", "violated", "unsettled"]
+
+
+@dataclass(frozen=True, slots=True)
+class Constraint:
+    name: Name
+    limit: float
+    value: float | None
+    """The estimate. None if it was not measured."""
+    status: Status
+
+    @property
+    def missed(self) -> bool:
+        """Whether the estimate is on the wrong side of the limit, surely or not."""
+        if self.value is None:
+            return False
+        return self.value < self.limit if self.name == "min_accuracy" else self.value > self.limit
+
+
+def check(arm: ArmEvidence, criteria: Criteria, method: Method) -> tuple[Constraint, ...]:
+    checks = (
+        (criteria.min_accuracy, _accuracy),
+        (criteria.max_p95_s, _p95),
+        (criteria.max_cost_per_case_usd, _cost),
+    )
+    return tuple(test(arm, limit, method) for limit, test in checks if limit is not None)
+
+
+def latency_quantile(arm: ArmEvidence, share: float, weight: float = 1.0) -> Quantile | None:
+    if arm.latency_s is None:
+        return None
+    seconds = np.array([seconds for _, seconds in arm.timings])
+    return quantile(seconds, share, cases=round(len(known(arm.latency_s.by_case)) * weight))
+
+
+def _accuracy(arm: ArmEvidence, limit: float, method: Method) -> Constraint:
+    if not len(scores := known(arm.scores)):
+        return Constraint("min_accuracy", limit, None, "unsettled")
+    value, low, high = bounded_mean(scores, method)
+    return Constraint("min_accuracy", limit, value, _status(low >= limit, high < limit))
+
+
+def _p95(arm: ArmEvidence, limit: float, method: Method) -> Constraint:
+    p95 = latency_quantile(arm, 0.95, method.weight)
+    if p95 is None or arm.latency_s is None:
+        return Constraint("max_p95_s", limit, None, "unsettled")
+    if method.anytime:
+        # P95 is within the limit exactly when at most 5% of trials are over it.
+        cases, seconds = map(np.array, zip(*arm.timings, strict=True))
+        counts = np.bincount(cases)
+        over = np.bincount(cases, seconds > limit)[counts > 0] / counts[counts > 0]
+        _, low, high = bounded_mean(over, method)
+        within, beyond = high <= 0.05, low > 0.05
+    else:
+        within = p95.high is not None and p95.high <= limit
+        beyond = p95.low is not None and p95.low > limit
+    status = _status(within and arm.latency_s.complete, beyond)
+    return Constraint("max_p95_s", limit, p95.value, status)
+
+
+def _cost(arm: ArmEvidence, limit: float, method: Method) -> Constraint:
+    if arm.cost_usd is None:
+        return Constraint("max_cost_per_case_usd", limit, None, "unsettled")
+    value, low, high = mean_amount(known(arm.cost_usd.by_case), method)
+    # A lower bound can break a limit, but never meet one.
+    status = _status(high <= limit and arm.cost_usd.complete, low > limit)
+    return Constraint("max_cost_per_case_usd", limit, value, status)
+
+
+def _status(met: bool, violated: bool) -> Status:
+    return "met" if met else "violated" if violated else "unsettled"

@@ -1,0 +1,89 @@
+"""What the arms cost at the user's volume, and when a dearer one pays for itself."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from agent_or_not.benchmarks.decision.criteria import Criteria
+from agent_or_not.benchmarks.decision.evidence import ArmEvidence, paired, spending
+from agent_or_not.benchmarks.statistics.intervals import Estimate, Method, bounded_mean
+from agent_or_not.benchmarks.statistics.paired import TIE
+
+
+@dataclass(frozen=True, slots=True)
+class Monthly:
+    model_usd: float | None
+    errors: float
+    """Wholly wrong answers a month. Two half-right answers count as one."""
+    errors_usd: float | None
+    total_usd: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class BreakEven:
+    """The cost of an error above which the dearer arm pays for itself. None is never."""
+
+    dearer: str
+    cheaper: str
+    extra_cost_per_case_usd: float
+    error_cost_usd: float | None
+    error_cost_range_usd: tuple[float | None, float | None]
+    """At the two ends of the gain's interval, with the costs as measured."""
+
+
+@dataclass(frozen=True, slots=True)
+class RandomMix:
+    """A hybrid against sending a random share of cases to the agent and the rest to a pipeline."""
+
+    basis: str
+    """What the mix matches: `cost` or `tokens`."""
+    agent_share: float
+    same_cost: bool
+    """False if the hybrid spends more, or less, than any mix can."""
+    accuracy: float
+    difference: float
+    difference_ci: tuple[float, float]
+
+
+def monthly(arm: ArmEvidence, criteria: Criteria) -> Monthly | None:
+    if criteria.volume is None or arm.accuracy is None:
+        return None
+    cost = arm.cost_usd.mean if arm.cost_usd else None
+    bill = None if cost is None else cost * criteria.volume
+    errors = (1 - arm.accuracy) * criteria.volume
+    damage = None if criteria.error_cost_usd is None else errors * criteria.error_cost_usd
+    return Monthly(bill, errors, damage, None if bill is None or damage is None else bill + damage)
+
+
+def break_even(arm: ArmEvidence, baseline: ArmEvidence, gain: Estimate) -> BreakEven | None:
+    measure = spending([arm, baseline])
+    if measure is None or measure[0] != "cost":
+        return None
+    own, other = paired(*measure[1])
+    extra = float(own.mean() - other.mean())
+    if abs(extra) <= TIE * float(other.mean()):
+        return None
+    if extra < 0:
+        arm, baseline, extra = baseline, arm, -extra
+        gain = Estimate(-gain.value, -gain.high, -gain.low)
+    likely, worst, best = (extra / value if value > TIE else None for value in gain)
+    return BreakEven(arm.name, baseline.name, extra, likely, (best, worst))
+
+
+def random_mix(
+    hybrid: ArmEvidence, pipeline: ArmEvidence, agent: ArmEvidence, method: Method
+) -> RandomMix | None:
+    measure = spending([hybrid, pipeline, agent])
+    common = ~np.isnan(hybrid.scores + pipeline.scores + agent.scores)
+    if measure is None or not common.any():
+        return None
+    own, least, most = (float(amounts[common].mean()) for amounts in measure[1])
+    if most == least:
+        return None
+    wanted = (own - least) / (most - least)
+    share = max(0.0, min(1.0, wanted))
+    mixed = ((1 - share) * pipeline.scores + share * agent.scores)[common]
+    gain = bounded_mean(hybrid.scores[common] - mixed, method, lowest=-1.0)
+    return RandomMix(
+        measure[0], share, share == wanted, float(mixed.mean()), gain.value, (gain.low, gain.high)
+    )

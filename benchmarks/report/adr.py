@@ -1,0 +1,117 @@
+"""The report as an architecture decision record."""
+
+import shlex
+from collections.abc import Iterator
+
+from agent_or_not.benchmarks.decision import units
+from agent_or_not.benchmarks.decision.criteria import OPTIONS
+from agent_or_not.benchmarks.decision.wording import requirement
+from agent_or_not.benchmarks.report import prose
+from agent_or_not.benchmarks.report.markdown import bullets, code_block, document, escape, evidence
+from agent_or_not.benchmarks.report.model import ArmReport, Report
+from agent_or_not.core.text import count
+
+_ARMS = {
+    "pipeline": "a fixed gather step, then one model call",
+    "repair": "the pipeline, asked again with the validator's complaints",
+    "hybrid": "the pipeline, with a bounded agent for what it leaves unresolved",
+    "agent": "the model picks tools in a loop, inside a budget",
+}
+_STATUS = {"decided": "accepted", "undecided": "proposed", "withheld": "deferred"}
+
+
+def render_adr(report: Report) -> str:
+    verdict = report.verdict
+    return document(
+        f"# Architecture for {escape(report.task)}",
+        bullets([f"Status: {_STATUS[verdict.status]}", f"Date: {report.created[:10]}"]),
+        "## Context",
+        escape(_context(report)),
+        "## Options",
+        bullets(_options(report)),
+        "## Evidence",
+        *evidence(report),
+        "## Decision",
+        f"**Verdict: {escape(prose.headline(verdict))}**",
+        escape(verdict.reason),
+        "## Consequences",
+        bullets(_consequences(report)),
+        "## What would change it",
+        bullets(_changes(report)),
+        "## How to reproduce it",
+        *([code_block(report.command)] if report.command else []),
+        "This record follows from the stored run, with no model call:",
+        code_block(_report_command(report)),
+    )
+
+
+def _context(report: Report) -> str:
+    model = f" on {report.model}" if report.model else ""
+    limits = {c.name: c.limit for arm in report.arms.values() for c in arm.constraints}
+    wanted = [requirement(name, limit) for name, limit in limits.items()]
+    return (
+        f"We must choose how to build {report.task}, and compared the options case by case on "
+        f"{count(report.cases, 'case')}{model}. We prefer the simplest option: a more complex one "
+        f"must gain {report.criteria.margin:g} in accuracy, or be clearly cheaper at about the "
+        "same accuracy."
+    ) + (f" We require {units.listing(wanted)}." if wanted else "")
+
+
+def _options(report: Report) -> Iterator[str]:
+    # Another harness's `pipeline` need not be ours, and an import names no model.
+    described = _ARMS if report.model else {}
+    for name in report.arms:
+        what = described.get(name.partition("@")[0])
+        yield f"{name}: {what}." if what else name
+
+
+def _consequences(report: Report) -> Iterator[str]:
+    choice = report.verdict.choice
+    if choice is None:
+        yield "No option is adopted on this evidence."
+        return
+    yield from _expectations(choice, report.arms[choice])
+    for pair in report.comparisons:
+        if pair.baseline == choice and pair.difference_ci and pair.difference_ci[1] > 0:
+            most = units.score(pair.difference_ci[1])
+            yield f"We may forgo up to {most} in accuracy by not using {pair.arm}."
+    if simpler := list(report.arms)[: list(report.arms).index(choice)]:
+        yield f"We take on more to build and to watch than with {units.listing(simpler)}."
+
+
+def _expectations(name: str, arm: ArmReport) -> Iterator[str]:
+    if arm.accuracy_ci:
+        accuracy = units.span(arm.accuracy_ci, units.score)
+        yield f"On cases like these, expect {name} to have an accuracy of {accuracy}."
+    if arm.cost_per_case_usd is not None:
+        about = "about" if arm.cost_complete else "at least"
+        bill = arm.monthly.model_usd if arm.monthly else None
+        monthly = "" if bill is None else f", or {units.usd(bill)} a month"
+        yield f"It costs {about} {units.usd(arm.cost_per_case_usd)} a case{monthly}."
+    if arm.latency_p95_s is not None:
+        yield f"Its measured P95 latency is {units.seconds(arm.latency_p95_s)}."
+    for kind, number in list(arm.failures.items())[:1]:
+        yield f"Its commonest failure is {kind}, in {number:,} of {count(arm.trials, 'trial')}."
+
+
+def _changes(report: Report) -> Iterator[str]:
+    verdict, margin = report.verdict, report.criteria.margin
+    if verdict.more_cases:
+        yield f"About {count(verdict.more_cases, 'more case')}, which should settle it."
+    for pair in report.comparisons if verdict.status != "withheld" else ():
+        gain = pair.difference or 0.0
+        if gain >= margin and pair.arm == verdict.leaning:
+            yield f"A margin above {units.score(gain)}, which {pair.arm}'s gain would not meet."
+        elif 0 < gain < margin and pair.baseline == verdict.leaning:
+            yield f"A margin below {units.score(gain)}, which {pair.arm}'s gain would meet."
+    if any(c.status != "met" for arm in report.arms.values() for c in arm.constraints):
+        yield "Looser constraints, since not every option is known to meet them."
+    yield "Another model, prompt or set of tools, or cases unlike these. Run the comparison again."
+
+
+def _report_command(report: Report) -> str:
+    words = ["bench", "report", report.run, "--format", "adr"]
+    for name, option in OPTIONS.items():
+        if (value := getattr(report.criteria, name)) is not None:
+            words += [option, str(value)]
+    return shlex.join(words)

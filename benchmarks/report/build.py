@@ -1,0 +1,118 @@
+"""From a stored run to its report, with no model call."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from agent_or_not.benchmarks.decision import economics, wording
+from agent_or_not.benchmarks.decision.climb import Decision, decide
+from agent_or_not.benchmarks.decision.criteria import Criteria
+from agent_or_not.benchmarks.decision.evidence import ArmEvidence, by_arm, gather, spending
+from agent_or_not.benchmarks.decision.planning import more_cases
+from agent_or_not.benchmarks.report.arms import summarise
+from agent_or_not.benchmarks.report.comparisons import compare_arms
+from agent_or_not.benchmarks.report.model import Report, Verdict
+from agent_or_not.benchmarks.report.warnings import find_warnings
+from agent_or_not.benchmarks.statistics.frontier import frontier
+from agent_or_not.benchmarks.statistics.intervals import Method
+from agent_or_not.benchmarks.store import StoredRun
+
+
+def build_report(run: StoredRun, criteria: Criteria | None = None) -> Report:
+    """Without `criteria`, those stored with the run apply."""
+    manifest, trials = run.manifest, run.trials()
+    criteria = criteria or manifest.criteria
+    method = method_for(run)
+    cases, evidence = gather(trials, manifest.arms)
+    named = {arm.name: arm for arm in evidence}
+    decision = decide(evidence, criteria, method)
+    shared = method.shared_by(len(evidence) - 1)
+    report = Report(
+        run=str(run.path),
+        task=manifest.task,
+        model=", ".join(model.name for model in manifest.models) or None,
+        created=manifest.created,
+        command=manifest.command,
+        criteria=criteria,
+        cases=len(cases),
+        finished=is_finished(run),
+        anytime_valid=method.anytime,
+        arms={
+            name: summarise(
+                own,
+                named[name],
+                method,
+                constraints=decision.constraints[name],
+                monthly=economics.monthly(named[name], criteria),
+                random_mix=_random_mix(name, named, method),
+            )
+            for name, own in by_arm(trials, manifest.arms).items()
+        },
+        comparisons=tuple(
+            compare_arms(named[ruling.arm], named[ruling.baseline], shared)
+            for ruling in decision.rulings
+        ),
+        frontier=_frontier(evidence),
+        unpaired_cases=_unpaired(cases, evidence),
+        superseded=run.superseded if run.superseded.attempts else None,
+        verdict=_verdict(decision, evidence, criteria, method),
+        warnings=(),
+        trials=tuple(trials),
+    )
+    return replace(report, warnings=tuple(find_warnings(report, manifest)))
+
+
+def is_finished(run: StoredRun) -> bool:
+    manifest = run.manifest
+    if manifest.origin == "import" or manifest.stopped_early:
+        return True
+    return len(run.trials()) >= len(manifest.cases) * len(manifest.arms) * manifest.repeats
+
+
+def method_for(run: StoredRun) -> Method:
+    """A look at an unfinished run may be the one that ends it, so it counts as an early stop."""
+    manifest = run.manifest
+    return Method(anytime=manifest.sequential or manifest.stopped_early or not is_finished(run))
+
+
+def _verdict(
+    decision: Decision, arms: Sequence[ArmEvidence], criteria: Criteria, method: Method
+) -> Verdict:
+    more = more_cases(arms, criteria, method) if decision.status == "undecided" else None
+    return Verdict(
+        choice=decision.choice,
+        status=decision.status,
+        leaning=decision.leaning,
+        more_cases=more,
+        reason=wording.reason(decision, arms, criteria.margin, more),
+    )
+
+
+def _random_mix(
+    name: str, arms: Mapping[str, ArmEvidence], method: Method
+) -> economics.RandomMix | None:
+    kind, at, model = name.partition("@")
+    pipeline, agent = arms.get(f"pipeline{at}{model}"), arms.get(f"agent{at}{model}")
+    if kind in ("pipeline", "agent") or not (pipeline and agent):
+        return None
+    return economics.random_mix(arms[name], pipeline, agent, method)
+
+
+def _frontier(arms: Sequence[ArmEvidence]) -> tuple[str, ...] | None:
+    """On the cases that every arm was scored on."""
+    if len(arms) < 2 or (measure := spending(arms)) is None:
+        return None
+    common = ~np.isnan([arm.scores for arm in arms]).any(axis=0)
+    if not common.any():
+        return None
+    points = {
+        arm.name: (round(amounts[common].mean(), 12), round(arm.scores[common].mean(), 12))
+        for arm, amounts in zip(arms, measure[1], strict=True)
+    }
+    return tuple(frontier(points))
+
+
+def _unpaired(cases: Sequence[str], arms: Sequence[ArmEvidence]) -> tuple[str, ...]:
+    missing = np.isnan([arm.scores_or_zero for arm in arms]).any(axis=0)
+    return tuple(cases[index] for index in np.flatnonzero(missing))

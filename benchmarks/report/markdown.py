@@ -1,0 +1,53 @@
+"""The report as Markdown. Users' and models' text stays text."""
+
+import re
+from collections.abc import Iterable
+
+from agent_or_not.benchmarks.report import prose
+from agent_or_not.benchmarks.report.model import Report
+from agent_or_not.benchmarks.report.rows import sections
+from agent_or_not.core.text import one_line, printable
+
+# An underscore inside a word is not markup. GitHub links bare addresses, mentions and #numbers.
+_INLINE = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?= |-|$)")
+
+
+def render_markdown(report: Report) -> str:
+    return document(
+        f"# {escape(prose.title(report))}",
+        f"**Verdict: {escape(prose.headline(report.verdict))}**",
+        escape(report.verdict.reason),
+        *evidence(report),
+        *(["Made with:", code_block(report.command)] if report.command else []),
+    )
+
+
+def evidence(report: Report) -> list[str]:
+    lines = [_row(["", *map(escape, report.arms)]), _row([":--", *["--:"] * len(report.arms)])]
+    for section in sections(report):
+        lines.append(_row([f"**{section.title}**", *[""] * len(report.arms)]))
+        lines += [_row(map(escape, row)) for row in section.rows]
+    notes = (f"Note: {warning.message}" for warning in report.warnings)
+    return ["\n".join(lines), bullets([*prose.findings(report), *notes])]
+
+
+def escape(text: str) -> str:
+    return _LIST_MARKER.sub(r"\1\\\2", _INLINE.sub(r"\\\g<0>", one_line(text, 10_000)))
+
+
+def bullets(sentences: Iterable[str]) -> str:
+    return "\n".join(f"- {escape(sentence)}" for sentence in sentences)
+
+
+def code_block(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}sh\n{printable(text)}\n{fence}"
+
+
+def document(*blocks: str) -> str:
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"

@@ -1,0 +1,181 @@
+"""The report as typed records. The JSON has the same names, and every format is made from it.
+
+None is unknown, or does not apply. Intervals are (low, high).
+"""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from agent_or_not.benchmarks.decision.climb import Status
+from agent_or_not.benchmarks.decision.constraints import Constraint
+from agent_or_not.benchmarks.decision.criteria import Criteria
+from agent_or_not.benchmarks.decision.economics import BreakEven, Monthly, RandomMix
+from agent_or_not.benchmarks.store import Superseded
+from agent_or_not.core.trial import Trial
+
+Interval: TypeAlias = tuple[float, float]
+OpenInterval: TypeAlias = tuple[float | None, float | None]
+WarningCode: TypeAlias = Literal[
+    "unfinished", "unpaired", "incomplete_usage", "no_p95_bound", "replayed", "dev_cases", "note"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    """Part of an arm's results. It is exploratory: the verdict does not rest on it."""
+
+    cases: int
+    trials: int
+    accuracy: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Escalation:
+    escalated: int
+    rate: float
+    wrong_not_escalated: int
+    """Trials that did not succeed, and that the hybrid never handed to its agent."""
+    random_mix: RandomMix | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Paths:
+    """The sequences of tools that the model chose."""
+
+    trials: int
+    distinct: int
+    no_tool_share: float
+    commonest: tuple[str, ...]
+    commonest_share: float
+    commonest_accuracy: float
+    dominant: bool
+    """Whether the arm is a pipeline in disguise."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ArmReport:
+    """Calls, tokens and costs are totals over all trials; `per_case` figures are of scored ones."""
+
+    trials: int
+    unscored: int
+    cases: int
+    """Those with a scored trial."""
+    accuracy: float | None
+    """The mean score, with each case's repeats averaged first."""
+    accuracy_ci: Interval | None
+    success_rate: float | None
+    pass_k: dict[int, float]
+    fields: dict[str, Slice]
+    tags: dict[str, Slice]
+
+    model_calls: int | None
+    tool_calls: int | None
+    retries: int
+    input_tokens: int | None
+    cached_tokens: int | None
+    output_tokens: int | None
+    usage_complete: bool
+    """If false, tokens and costs are unknown or lower bounds."""
+    tokens_per_case: float | None
+    cost_usd: float | None
+    cost_complete: bool
+    cost_per_case_usd: float | None
+    cost_per_success_usd: float | None
+    judge_tokens: int | None
+    judge_cost_usd: float | None
+    """The judge's bill is in none of the other figures."""
+    monthly: Monthly | None
+
+    latency_p50_s: float | None
+    latency_p50_ci_s: OpenInterval | None
+    latency_p95_s: float | None
+    latency_p95_ci_s: OpenInterval | None
+    first_token_p50_s: float | None
+
+    failures: dict[str, int]
+    setbacks: int | None
+    recoveries: int | None
+    successful_recoveries: int | None
+    """Recoveries in trials that ended in success."""
+    overshoots: dict[str, int]
+    """Trials that went past a limit, by the limit's name."""
+    with_fault: Slice | None
+    without_fault: Slice | None
+    flags: dict[str, int]
+    paths: Paths | None
+    escalation: Escalation | None
+    constraints: tuple[Constraint, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Ratio:
+    """An arm's mean over its baseline's, on the same cases."""
+
+    value: float
+    ci: Interval
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Comparison:
+    arm: str
+    baseline: str
+    cases: int
+    """Those scored in both."""
+    difference: float | None
+    difference_ci: Interval | None
+    confidence: float
+    """0.95, or more where it is shared among several challengers."""
+    standard_error: float | None
+    p_value: float | None
+    wins: int
+    losses: int
+    token_ratio: Ratio | None
+    cost_ratio: Ratio | None
+    latency_ratio: Ratio | None
+    """A ratio is None where either side is unknown or only a lower bound."""
+    break_even: BreakEven | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    choice: str | None
+    status: Status
+    leaning: str | None
+    more_cases: int | None
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class ReportWarning:
+    code: WarningCode
+    message: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Report:
+    format: int = 1
+    run: str
+    task: str
+    model: str | None
+    created: str
+    command: str | None
+    criteria: Criteria
+    cases: int
+    finished: bool
+    anytime_valid: bool
+    """Whether the intervals of scores hold however often the run was looked at."""
+    arms: dict[str, ArmReport]
+    """From simple to complex."""
+    comparisons: tuple[Comparison, ...]
+    frontier: tuple[str, ...] | None
+    """The arms that no other beats on both spending and accuracy, cheapest first."""
+    unpaired_cases: tuple[str, ...]
+    """Those that some arm has no trial of."""
+    superseded: Superseded | None
+    verdict: Verdict
+    warnings: tuple[ReportWarning, ...]
+    trials: tuple[Trial, ...]
+    """The samples behind the figures. The CSV holds them; the JSON does not."""
+
+    def __repr__(self) -> str:
+        return f"Report(run={self.run!r}, arms={list(self.arms)}, verdict={self.verdict})"

@@ -1,0 +1,129 @@
+"""The report's sentences as plain text. Formats add their markup."""
+
+from collections.abc import Iterator
+
+from agent_or_not.benchmarks.decision import units
+from agent_or_not.benchmarks.decision.economics import BreakEven, RandomMix
+from agent_or_not.benchmarks.report.model import Comparison, Paths, Report, Verdict
+from agent_or_not.core.text import count
+
+
+def title(report: Report) -> str:
+    model = f" on {report.model}" if report.model else ""
+    return f"{report.task}{model}: {count(report.cases, 'case')}"
+
+
+def headline(verdict: Verdict) -> str:
+    if verdict.status == "withheld":
+        return "withheld"
+    if verdict.status == "decided":
+        return f"use {verdict.choice} (decided)"
+    if verdict.choice:
+        return f"{verdict.choice} for now (undecided)"
+    return f"undecided, leaning to {verdict.leaning}"
+
+
+def difference(comparison: Comparison, *, anytime_valid: bool) -> str:
+    pair = f"{comparison.arm} against {comparison.baseline}"
+    if comparison.difference is None or comparison.difference_ci is None:
+        return f"{pair}: no case was scored in both."
+    kind = "anytime-valid interval" if anytime_valid else "interval"
+    ties = comparison.cases - comparison.wins - comparison.losses
+    p = comparison.p_value or 0.0
+    ratios = [
+        f"{units.amount(ratio.value)}x the {name} ({units.span(ratio.ci, units.amount)})"
+        for name, ratio in (
+            ("tokens", comparison.token_ratio),
+            ("cost", comparison.cost_ratio),
+            ("time", comparison.latency_ratio),
+        )
+        if ratio
+    ]
+    return (
+        f"{pair}, paired on {count(comparison.cases, 'case')}: accuracy "
+        f"{units.signed(comparison.difference)} ({units.confidence(comparison.confidence)} {kind} "
+        f"{units.span(comparison.difference_ci, units.signed)}, "
+        f"{'p < 0.0001' if p < 0.0001 else f'p = {p:.2g}'}). "
+        f"Better on {comparison.wins:,}, worse on {comparison.losses:,}, level on {ties:,}."
+    ) + (f" It takes {units.listing(ratios)}." if ratios else "")
+
+
+def findings(report: Report) -> Iterator[str]:
+    """The paired differences, then whatever else the run shows."""
+    for comparison in report.comparisons:
+        yield difference(comparison, anytime_valid=report.anytime_valid)
+    if report.criteria.volume is not None or report.criteria.error_cost_usd is not None:
+        yield from economics(report)
+    if report.frontier and len(report.arms) > 2:
+        yield f"On the cost-accuracy frontier, cheapest first: {', '.join(report.frontier)}."
+    for name, arm in report.arms.items():
+        if arm.escalation and arm.escalation.random_mix:
+            yield _mix(name, arm.escalation.random_mix)
+        if arm.paths and arm.paths.dominant:
+            yield _disguise(name, arm.paths)
+    if lost := report.superseded:
+        spent = [count(lost.model_calls, "model call")]
+        spent += [count(tokens, "token") for tokens in [lost.usage.total_tokens] if tokens]
+        spent += [units.usd(cost) for cost in [lost.cost_usd] if cost]
+        yield (
+            f"Not in the table: {count(lost.attempts, 'attempt')} that are unfinished or were run "
+            f"again, with {units.listing(spent)}."
+        )
+
+
+def economics(report: Report) -> Iterator[str]:
+    for comparison in report.comparisons:
+        if comparison.break_even:
+            yield _break_even(comparison.break_even, report.criteria.error_cost_usd)
+    if report.comparisons and not all(arm.cost_complete for arm in report.arms.values()):
+        yield "Where an arm's cost is not fully known, there is no break-even cost of an error."
+
+
+def _break_even(point: BreakEven, error_cost_usd: float | None) -> str:
+    extra = (
+        f"{point.dearer} costs {units.usd(point.extra_cost_per_case_usd)} a case more than "
+        f"{point.cheaper}"
+    )
+    best, worst = point.error_cost_range_usd
+    if best is None:
+        return f"{extra} and is no more accurate, so it never pays for itself."
+    if point.error_cost_usd is None:
+        return (
+            f"{extra} and showed no gain. At the most hopeful end of the interval it would pay for "
+            f"itself if an error cost over {units.usd(best)}."
+        )
+    bounds = f"{units.usd(best)} to {'never' if worst is None else units.usd(worst)}"
+    sentence = (
+        f"{extra}. It pays for itself if an error costs over {units.usd(point.error_cost_usd)} "
+        f"(across the gain's interval, {bounds})."
+    )
+    if error_cost_usd is None:
+        return sentence
+    if error_cost_usd < best:
+        answer = "it does not"
+    else:
+        answer = (
+            "it does" if worst is not None and error_cost_usd > worst else "that is not settled"
+        )
+    return f"{sentence} At {units.usd(error_cost_usd)} an error, {answer}."
+
+
+def _mix(name: str, mix: RandomMix) -> str:
+    low, high = mix.difference_ci
+    result = "beats" if low > 0 else "loses to" if high < 0 else "cannot be told from"
+    match = "at the same" if mix.same_cost else "nearest to it in"
+    return (
+        f"{name} {result} the random mix of pipeline and agent {match} {mix.basis} "
+        f"({units.percent(mix.agent_share)} agent, accuracy {units.score(mix.accuracy)}): "
+        f"{units.signed(mix.difference)} ({units.span(mix.difference_ci, units.signed)})."
+    )
+
+
+def _disguise(name: str, paths: Paths) -> str:
+    habit = "took the same path" if paths.commonest else "used no tool"
+    return (
+        f"{name} looks like a pipeline in disguise: it {habit} in "
+        f"{units.percent(paths.commonest_share)} of {count(paths.trials, 'trial')} (accuracy "
+        f"{units.score(paths.commonest_accuracy)} on those). The pipeline to write: "
+        f"{' -> '.join([*paths.commonest, 'one model call'])}."
+    )

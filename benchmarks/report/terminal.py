@@ -1,0 +1,72 @@
+"""The report for a terminal: plain text in 100 columns."""
+
+import textwrap
+from collections.abc import Sequence
+
+from tabulate import tabulate
+
+from agent_or_not.benchmarks.report import prose
+from agent_or_not.benchmarks.report.model import Report
+from agent_or_not.benchmarks.report.rows import Section, sections
+from agent_or_not.core.text import one_line
+
+WIDTH = 100
+_LABEL_WIDTH = 38
+_NAME_WIDTH = 24
+
+
+def render_table(report: Report) -> str:
+    # By tag there are many rows of few cases, which would push the verdict off the screen.
+    parts = sections(report, tags=False)
+    blocks = [
+        paragraph(prose.title(report)),
+        *_tables(list(report.arms), parts),
+        *map(paragraph, prose.findings(report)),
+        "\n".join(paragraph(f"Note: {note.message}", "  ") for note in report.warnings),
+        paragraph(f"Verdict: {prose.headline(report.verdict)}")
+        + "\n"
+        + paragraph(report.verdict.reason),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def paragraph(text: str, indent: str = "") -> str:
+    line = one_line(text, 10_000)
+    return textwrap.fill(line, WIDTH, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def _tables(arms: Sequence[str], parts: Sequence[Section]) -> list[str]:
+    """As many arms side by side as fit; the rest go in a table below."""
+    tables: list[str] = []
+    start = 0
+    for end in range(1, len(arms) + 1):
+        table = _table(arms, parts, start, end)
+        # The rule under the header is as wide as the table, whatever the script of its text.
+        if tables and max(len(line) for line in table.splitlines()) <= WIDTH:
+            tables[-1] = table
+        else:
+            start = end - 1
+            tables.append(_table(arms, parts, start, end))
+    return tables
+
+
+def _table(arms: Sequence[str], parts: Sequence[Section], start: int, end: int) -> str:
+    rows: list[list[str]] = []
+    for section in parts:
+        rows.append([section.title])
+        for label, *cells in section.rows:
+            indent = " " * (4 if label.startswith("  ") else 2)
+            rows.append([indent + one_line(label, _LABEL_WIDTH), *cells[start:end]])
+    headers = ["", *(_heading(arm) for arm in arms[start:end])]
+    return tabulate(
+        rows,
+        headers,
+        disable_numparse=True,
+        preserve_whitespace=True,
+        colalign=("left", *["right"] * (end - start)),
+    )
+
+
+def _heading(arm: str) -> str:
+    pieces = one_line(arm).replace("@", " @", 1)
+    return "\n".join(textwrap.wrap(pieces, _NAME_WIDTH)).replace(" @", "@")

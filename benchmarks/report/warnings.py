@@ -1,0 +1,52 @@
+"""What a reader must know before trusting a figure. The set is closed: see `WarningCode`."""
+
+from collections.abc import Iterator
+
+from agent_or_not.benchmarks.decision.units import listing
+from agent_or_not.benchmarks.manifest import Manifest
+from agent_or_not.benchmarks.report.model import Report, ReportWarning
+from agent_or_not.benchmarks.statistics.quantiles import CASES_FOR_P95_BOUND
+from agent_or_not.core.text import count, one_line
+
+
+def find_warnings(report: Report, manifest: Manifest) -> Iterator[ReportWarning]:
+    if not report.finished:
+        planned = len(manifest.cases) * len(manifest.arms) * manifest.repeats
+        yield ReportWarning(
+            "unfinished",
+            f"The run is unfinished, with {len(report.trials):,} of {count(planned, 'trial')}. "
+            f"If it is not still going: bench resume {report.run}",
+        )
+    elif cases := report.unpaired_cases:
+        yield ReportWarning(
+            "unpaired",
+            f"Not in every arm, and so left out of its comparisons, {count(len(cases), 'case')}: "
+            f"{listing([one_line(case, 60) for case in cases])}.",
+        )
+    if partial := [
+        name
+        for name, arm in report.arms.items()
+        if (not arm.usage_complete and (arm.input_tokens, arm.output_tokens) != (None, None))
+        or (not arm.cost_complete and arm.cost_usd is not None)
+    ]:
+        yield ReportWarning(
+            "incomplete_usage",
+            f"Some usage of {listing(partial)} is unknown, so figures marked >= are lower bounds.",
+        )
+    if any(
+        arm.latency_p95_ci_s and arm.latency_p95_ci_s[1] is None for arm in report.arms.values()
+    ):
+        yield ReportWarning(
+            "no_p95_bound",
+            f"With under {CASES_FOR_P95_BOUND} timed cases, P95 latency has no 95% upper bound.",
+        )
+    if manifest.origin == "replay":
+        yield ReportWarning("replayed", "This is a replay: its timings are the recorded ones.")
+    if tuned := {trial.case for trial in report.trials if "dev" in trial.tags}:
+        yield ReportWarning(
+            "dev_cases",
+            f"The run includes {count(len(tuned), 'case')} tagged dev. Prompts are tuned on those, "
+            "so accuracy may be flattered.",
+        )
+    for note in manifest.notes:
+        yield ReportWarning("note", note)

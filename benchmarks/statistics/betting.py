@@ -1,0 +1,67 @@
+"""An anytime-valid confidence sequence for the mean of values in [0, 1], by betting.
+
+A gambler stakes a fixed share of their wealth on each value being above a supposed mean. If that
+mean is the true one the game is fair, and by Ville's inequality the wealth ever reaches 1/alpha
+with a chance of at most alpha. Wealth is averaged over several shares. As no share depends on
+earlier values, the interval does not depend on the order of the cases.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+STAKES = np.array([0.01, 0.025, 0.05, 0.1, 0.17, 0.27, 0.4, 0.55, 0.7, 0.85, 0.97])
+GRID = np.linspace(0.0, 1.0, 201)
+_HALVINGS = 20
+
+
+def confidence_sequence(
+    values: NDArray[np.float64], alpha: float, weight: float = 1.0
+) -> tuple[float, float]:
+    points, counts = _histogram(values)
+    goal = math.log(2 / alpha)
+    counts = counts * weight
+    return _lowest_mean(points, counts, goal), 1 - _lowest_mean(1 - points, counts, goal)
+
+
+def p_value(values: NDArray[np.float64], mean: float) -> float:
+    """Two-sided and anytime-valid: the least alpha at which the sequence leaves out `mean`."""
+    points, counts = _histogram(values)
+    best = max(_log_wealth(points, counts, mean), _log_wealth(1 - points, counts, 1 - mean))
+    return min(1.0, 2 * math.exp(-best))
+
+
+def log_returns(values: NDArray[np.float64], mean: float) -> NDArray[np.float64]:
+    """What each value does to the log of the wealth, along a new last axis of stakes."""
+    return np.log1p((values[..., None] / mean - 1) * STAKES)
+
+
+def _log_wealth(points: NDArray[np.float64], counts: NDArray[np.float64], mean: float) -> float:
+    by_stake = counts @ log_returns(points, mean)
+    return float(np.logaddexp.reduce(by_stake)) - math.log(len(STAKES))
+
+
+def _lowest_mean(points: NDArray[np.float64], counts: NDArray[np.float64], goal: float) -> float:
+    """Wealth falls as the supposed mean rises, so halving finds where it crosses the goal."""
+    refuted, possible = 0.0, 1.0
+    for _ in range(_HALVINGS):
+        middle = (refuted + possible) / 2
+        if _log_wealth(points, counts, middle) >= goal:
+            refuted = middle
+        else:
+            possible = middle
+    return refuted
+
+
+def _histogram(values: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Split each value between its two neighbours on a grid, so that large runs stay quick.
+
+    The mean is kept, and as the log is concave the wealth can only fall: the sequence stays valid.
+    """
+    position = values * (len(GRID) - 1)
+    below = np.minimum(position.astype(np.intp), len(GRID) - 2)
+    upper_part = position - below
+    counts = np.bincount(below, 1 - upper_part, len(GRID))
+    counts = counts + np.bincount(below + 1, upper_part, len(GRID))
+    return GRID[counts > 0], counts[counts > 0].astype(np.float64)

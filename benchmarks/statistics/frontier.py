@@ -1,0 +1,15 @@
+"""The cost-accuracy frontier."""
+
+from collections.abc import Mapping
+
+
+def frontier(points: Mapping[str, tuple[float, float]]) -> list[str]:
+    """Of (cost, accuracy) by name, those that no other matches on both and beats on one."""
+    kept = [
+        name
+        for name, own in points.items()
+        if not any(
+            other != own and other[0] <= own[0] and other[1] >= own[1] for other in points.values()
+        )
+    ]
+    return sorted(kept, key=lambda name: points[name])

@@ -1,0 +1,37 @@
+"""Tests of whether two arms differ on the same cases."""
+
+import math
+
+import numpy as np
+from scipy.special import bdtr, stdtr
+
+from agent_or_not.benchmarks.statistics import betting
+from agent_or_not.benchmarks.statistics.intervals import Floats
+
+TIE = 1e-9
+"""Scores closer than this differ only by rounding."""
+
+
+def wins_and_losses(differences: Floats) -> tuple[int, int]:
+    return int((differences > TIE).sum()), int((differences < -TIE).sum())
+
+
+def mcnemar(wins: int, losses: int) -> float:
+    """The exact two-sided p-value, from the cases on which the arms disagree."""
+    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
+
+
+def p_value(differences: Floats, *, anytime: bool = False) -> float:
+    """Two-sided. Exact where all wins and losses are of one size, else the paired t test."""
+    if anytime:
+        return betting.p_value((differences + 1) / 2, 0.5)
+    sizes = np.abs(differences[np.abs(differences) > TIE])
+    if not len(sizes) or np.ptp(sizes) <= TIE:
+        return mcnemar(*wins_and_losses(differences))
+    t = differences.mean() * math.sqrt(len(differences)) / differences.std(ddof=1)
+    return 2 * float(stdtr(len(differences) - 1, -abs(t)))
+
+
+def standard_error(values: Floats) -> float | None:
+    """None for one value, which has no spread to measure."""
+    return float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else None

@@ -1,0 +1,45 @@
+"""Quantiles with intervals that assume nothing about the distribution."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import bdtr
+
+from agent_or_not.benchmarks.statistics.intervals import ALPHA, Floats
+
+CASES_FOR_P95_BOUND = math.ceil(math.log(ALPHA) / math.log(0.95))
+
+
+class Quantile(NamedTuple):
+    value: float
+    low: float | None
+    high: float | None
+    """None where the sample is too small to have that bound."""
+
+
+def quantile(values: Floats, share: float, *, cases: int) -> Quantile:
+    """A 95% interval between two order statistics.
+
+    The repeats of a case are alike, so only `cases` of the values count as independent.
+    """
+    ordered = np.sort(values)
+    low_rank, high_rank = _ranks(cases, share)
+    per_case = len(ordered) / cases
+    return Quantile(
+        float(np.quantile(ordered, share)),
+        float(ordered[math.floor((low_rank - 1) * per_case)]) if low_rank else None,
+        float(ordered[min(math.ceil(high_rank * per_case), len(ordered)) - 1])
+        if high_rank
+        else None,
+    )
+
+
+def _ranks(count: int, share: float) -> tuple[int | None, int | None]:
+    """Ranks from 1. The upper end may miss half the time allowed, or all of it if it must."""
+    above = bdtr(np.arange(count), count, share)  # [r - 1]: value r lies above the quantile
+    high: int | None = int(np.searchsorted(above, 1 - ALPHA / 2)) + 1
+    if high is not None and high > count:
+        high = count if 1 - above[-1] <= ALPHA else None
+    left = ALPHA - (1 - above[high - 1]) if high else ALPHA
+    return int(np.searchsorted(above, left, side="right")) or None, high
