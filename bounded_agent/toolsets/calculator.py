@@ -18,7 +18,7 @@ from agent_or_not.core.tools import ToolError, tool
 MAX_CHARS = 1_000
 MAX_DIGITS = 1_000
 SHOWN_DIGITS = 28
-"""Significant digits of a result that no decimal holds exactly."""
+"""Significant digits of a result under 10. A larger one keeps as many after the point."""
 
 _TOO_LARGE = 10**MAX_DIGITS
 _SYMBOLS = str.maketrans({"^": "**", "×": "*", "÷": "/", "−": "-"})
@@ -92,9 +92,7 @@ def _round(value: Fraction, places: Fraction = Fraction(0)) -> Fraction:
 
 
 def _show(value: Fraction) -> str:
-    ends = pow(10, 4 * MAX_DIGITS, value.denominator) == 0
-    whole_digits = len(str(abs(int(value))))
-    context = Context(prec=5 * MAX_DIGITS if ends else max(SHOWN_DIGITS, whole_digits + 2))
+    context = Context(prec=len(str(abs(int(value)))) + SHOWN_DIGITS - 1)
     return f"{_decimal(value, context):f}"
 
 

@@ -1,4 +1,4 @@
-"""Reading and changing files under a root. A path is as a model gave it; failures are `ToolError`."""
+"""Reading and changing files under a root. Paths come from a model; failures are `ToolError`."""
 
 import difflib
 import os

@@ -1,0 +1,111 @@
+"""A server's settings, with `${VARIABLES}` filled in, and the secrets among them."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from agent_or_not.core.config import read_config, read_env
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.events import Risk
+from agent_or_not.core.messages import Json
+from agent_or_not.core.tools import DEFAULT_TIMEOUT_S
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_SECRET_NAME = re.compile("auth|key|token|secret|pass|cookie|credential|session", re.IGNORECASE)
+_IN_URL = re.compile(r"://[^/@\s:]*:([^/@\s]+)@|[?&][\w-]*(?:key|token|secret)[\w-]*=([^&\s]+)")
+_MIN_SECRET_CHARS = 4
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    command: str | None = None
+    args: list[str] = []
+    env: dict[str, str] = {}
+    url: str | None = None
+    headers: dict[str, str] = {}
+    tools: list[str] | None = None
+    risk: dict[str, Risk] = {}
+    timeout_s: float = Field(DEFAULT_TIMEOUT_S, gt=0, allow_inf_nan=False)
+
+    @model_validator(mode="after")
+    def _one_transport(self) -> Self:
+        started, reached = self.command or self.args or self.env, self.url or self.headers
+        if (started and reached) or not (self.command or self.url):
+            raise ValueError("give either command (with args, env) or url (with headers)")
+        return self
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    name: str
+    settings: Settings = field(repr=False)
+    secrets: tuple[str, ...] = field(repr=False)
+
+    def hide(self, text: str) -> str:
+        for secret in self.secrets:
+            text = text.replace(secret, "[hidden]")
+        return text
+
+
+def read_server(name: str, given: Json | None) -> Server:
+    settings, variables = _validated(name, given), read_env()
+    secrets: set[str] = set()
+
+    def look_up(match: re.Match[str]) -> str:
+        value = variables.get(match[1])
+        if value is None:
+            raise InputError(
+                f"The MCP server {name!r} needs {match[1]}. Set it in the environment or in .env."
+            )
+        if not os.path.lexists(value):  # ${HOME} is no secret, and results would be garbled.
+            secrets.add(value)
+        return value
+
+    def fill(text: str, key: str = "") -> str:
+        filled = _VARIABLE.sub(look_up, text).strip()
+        if _SECRET_NAME.search(key):
+            secrets.update((filled, filled.rpartition(" ")[2]))
+        secrets.update(password or token for password, token in _IN_URL.findall(filled))
+        return filled
+
+    settings = settings.model_copy(
+        update={
+            "command": settings.command and fill(settings.command),
+            "args": [fill(each) for each in settings.args],
+            "env": {key: fill(value, key) for key, value in settings.env.items()},
+            "url": settings.url and fill(settings.url),
+            "headers": {key: fill(value, key) for key, value in settings.headers.items()},
+        }
+    )
+    _check_http(name, settings)
+    long_enough = (secret for secret in secrets if len(secret) >= _MIN_SECRET_CHARS)
+    return Server(name, settings, tuple(sorted(long_enough, key=len, reverse=True)))
+
+
+def _validated(name: str, given: Json | None) -> Settings:
+    table = read_config().mcp.get(name) if given is None else given
+    if table is None:
+        raise InputError(f"There is no MCP server {name!r}. Add [mcp.{name}] to bench.toml.")
+    try:
+        return Settings.model_validate(table)
+    except ValidationError as error:
+        # Pydantic's own text quotes the input, and with it the secrets.
+        found = (f"{'.'.join(map(str, e['loc']))} {e['msg']}".strip() for e in error.errors())
+        known = ", ".join(Settings.model_fields)
+        raise InputError(
+            f"The MCP server {name!r} is set up wrongly: {'; '.join(found)}. Its keys: {known}."
+        ) from None
+
+
+def _check_http(name: str, settings: Settings) -> None:
+    if settings.url and not settings.url.startswith(("http://", "https://")):
+        raise InputError(f"The url of the MCP server {name!r} must start with http:// or https://.")
+    for key, value in settings.headers.items():
+        if not (value.isascii() and value.isprintable()):
+            raise InputError(
+                f"The header {key} of the MCP server {name!r} must be one line of ASCII text."
+            )
