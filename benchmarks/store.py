@@ -1,5 +1,6 @@
 """A run's folder: `manifest.json`, `trials.jsonl` and `events.jsonl`."""
 
+import contextlib
 import itertools
 import json
 from collections.abc import Collection, Iterator
@@ -174,6 +175,17 @@ class RunWriter:
 
     def add_trial(self, trial: Trial) -> None:
         self._trials.write(records.encode(trial))
+
+    def discard_if_unused(self) -> None:
+        """Remove a run that holds no trial and has spent nothing."""
+        run = StoredRun.open(self.path)
+        if run.trials() or run.superseded.usage.total_tokens:
+            return
+        self.close()
+        with contextlib.suppress(OSError):
+            for name in (MANIFEST, TRIALS, EVENTS, LOCK):
+                (self.path / name).unlink(missing_ok=True)
+            self.path.rmdir()
 
     def close(self) -> None:
         self._trials.close()

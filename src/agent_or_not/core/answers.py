@@ -48,6 +48,15 @@ def dump(answer: BaseModel) -> Json:
     return answer.model_dump(mode="json", by_alias=True)
 
 
+def equal(schema: type[BaseModel], field: str, first: Any, second: Any) -> bool:
+    """Whether two JSON values are the same once read as the field's type, such as a decimal."""
+    adapter = _field_adapters(schema)[field]
+    try:
+        return bool(adapter.validate_python(first) == adapter.validate_python(second))
+    except ValidationError:
+        return False
+
+
 def explain(error: Exception) -> tuple[Complaint, ...]:
     if not isinstance(error, ValidationError):
         return (Complaint(one_line(str(error), 300)),)

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from agent_or_not.core.budget import Budget
 from agent_or_not.core.errors import InputError
+from agent_or_not.core.events import ToolResult
 from agent_or_not.core.messages import Json
 from agent_or_not.core.policy import Rule
 from agent_or_not.core.problem import Abstains, Act, Gather, Problem, Validator
@@ -72,8 +73,8 @@ class Task:
     """Free-text fields that a model scores, each with what makes it right."""
     setup: Callable[[Any], AbstractContextManager[Any]] | None = None
     """Builds a trial's state from `Case.data` and removes it again, where a copy is not enough."""
-    snapshot: Callable[[Any], Any] | None = None
-    """`snapshot(state)`: what the trial left behind, as JSON data, for the scorer."""
+    snapshot: Callable[[Any, Sequence[ToolResult]], Any] | None = None
+    """`snapshot(state, results)`: what the trial left behind, as JSON data, for the scorer."""
     permissions: Mapping[str, Rule] = field(default_factory=dict)
     """`allow`, `ask` or `deny`, by tool name or risk class."""
     mcp: Mapping[str, Json | None] = field(default_factory=dict)

@@ -1,0 +1,68 @@
+"""The arms of a run: which ones, on which models, from simple to complex."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from agent_or_not.benchmarks.settings import Settings
+from agent_or_not.bounded_agent.agent import agent
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.harness import Arm
+from agent_or_not.core.text import suggest
+from agent_or_not.pipelines.hybrid import hybrid
+from agent_or_not.pipelines.pipeline import pipeline, repair
+
+BUILT_IN = ("pipeline", "repair", "hybrid", "agent")
+MODES = {"both": ("pipeline", "agent"), "all": BUILT_IN}
+
+
+@dataclass(frozen=True, slots=True)
+class Entrant:
+    """One arm on one model."""
+
+    name: str
+    arm: Arm
+    model: str
+
+
+def entrants(settings: Settings, models: Sequence[str]) -> list[Entrant]:
+    """Arms keep their order of complexity, and within an arm the models keep theirs."""
+    arms = {name: built_in_arm(name, settings) for name in _chosen(settings.mode)}
+    every = [
+        Entrant(name if len(models) == 1 else f"{name}@{model}", arm, model)
+        for name, arm in arms.items()
+        for model in models
+    ]
+    return _ordered(every, settings.order) if settings.order else every
+
+
+def built_in_arm(name: str, settings: Settings) -> Arm:
+    arms: dict[str, Arm] = {
+        "pipeline": pipeline,
+        "repair": repair,
+        "hybrid": partial(hybrid, strategy=settings.context),
+        "agent": partial(agent, strategy=settings.context),
+    }
+    return arms[name]
+
+
+def _chosen(mode: str) -> list[str]:
+    names = {arm for part in mode.split(",") for arm in MODES.get(part.strip(), (part.strip(),))}
+    for name in sorted(names - set(BUILT_IN)):
+        raise InputError(
+            f"There is no mode or arm {name!r}. {suggest(name, [*MODES, *BUILT_IN])} "
+            "Join several with commas."
+        )
+    return [name for name in BUILT_IN if name in names]
+
+
+def _ordered(every: list[Entrant], order: str) -> list[Entrant]:
+    """`--order` also selects: with several models, not every pair of arm and model is wanted."""
+    by_name = {entrant.name: entrant for entrant in every}
+    names = list(dict.fromkeys(name.strip() for name in order.split(",")))
+    for name in names:
+        if name not in by_name:
+            raise InputError(
+                f"--order names {name!r}, which is no arm of this run. {suggest(name, by_name)}"
+            )
+    return [by_name[name] for name in names]

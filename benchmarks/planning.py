@@ -1,0 +1,162 @@
+"""From settings to a plan: the task, the models, the arms and the cases, all checked.
+
+Nothing here calls a model or writes a file, so a mistake costs nothing.
+"""
+
+import shlex
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from agent_or_not.benchmarks import schedule
+from agent_or_not.benchmarks.arms import Entrant, entrants
+from agent_or_not.benchmarks.decision.criteria import Criteria
+from agent_or_not.benchmarks.manifest import Manifest
+from agent_or_not.benchmarks.settings import Settings
+from agent_or_not.core.budget import Budget
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.model import ModelInfo
+from agent_or_not.core.task import Case, Task
+from agent_or_not.models.registry import Endpoint, resolve
+from agent_or_not.tasks.loading import LoadedTask, built_in_names, load_task
+
+_FLAGS = {
+    "models": "--model",
+    "own_arms": "--arm",
+    "max_run_cost_usd": "--max-run-cost",
+    "max_cost_usd": "--max-cost",
+    "timeout_s": "--timeout",
+    "max_p95_s": "--max-p95",
+    "max_cost_per_case_usd": "--max-cost-per-case",
+    "error_cost_usd": "--error-cost",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    settings: Settings
+    loaded: LoadedTask
+    endpoints: list[Endpoint]
+    entrants: list[Entrant]
+    cases: list[Case]
+    budget: Budget
+    notes: list[str]
+
+    @property
+    def arms(self) -> tuple[str, ...]:
+        return tuple(entrant.name for entrant in self.entrants)
+
+    @property
+    def trials(self) -> int:
+        return len(self.cases) * len(self.entrants) * self.settings.repeats
+
+    @property
+    def concurrency(self) -> int:
+        if any(endpoint.embedded for endpoint in self.endpoints):
+            return 1  # A second request would queue in the server, with its clock running.
+        return self.settings.concurrency or min(each.concurrency for each in self.endpoints)
+
+    @property
+    def max_cost_usd(self) -> float | None:
+        """The most that the trials can cost if each uses its whole budget. None if unknown."""
+        endpoints = {endpoint.name: endpoint for endpoint in self.endpoints}
+        worst = [_max_trial_usd(e, endpoints[e.model], self.budget) for e in self.entrants]
+        if None in worst:
+            return None
+        total = sum(filter(None, worst)) * len(self.cases) * self.settings.repeats
+        return min(total, self.settings.max_run_cost_usd or total)
+
+    def manifest(self, criteria: Criteria, models: list[ModelInfo]) -> Manifest:
+        settings = replace(self.settings, base_url=_without_secrets(self.settings.base_url))
+        return Manifest(
+            task=self.loaded.task.name,
+            arms=self.arms,
+            models=tuple(models),
+            criteria=criteria,
+            sequential=settings.until_decided,
+            repeats=settings.repeats,
+            settings=_anchored(settings),
+            budget=self.budget,
+            task_hash=self.loaded.task_hash,
+            data_hash=self.loaded.data_hash,
+            command=command_for(settings, criteria),
+            cases=tuple(case.id for case in self.cases),
+        )
+
+
+def make_plan(settings: Settings, task: Task | None = None) -> Plan:
+    """`task` stands in for `settings.task` when the caller already holds it."""
+    loaded = load_task(
+        task or settings.task, Path(settings.data) if settings.data else None, settings.prompt
+    )
+    specs = list(dict.fromkeys(settings.models)) or [None]
+    endpoints = [resolve(s, base_url=settings.base_url, stream=settings.stream) for s in specs]
+    arms = entrants(settings, [endpoint.name for endpoint in endpoints])
+    used = [each for each in endpoints if any(arm.model == each.name for arm in arms)]
+    budget = settings.budget(loaded.task.budget)
+    if budget.max_cost_usd is not None or settings.max_run_cost_usd is not None:
+        _require_prices(used)
+    embedded = any(endpoint.embedded for endpoint in used)
+    chosen = schedule.select(loaded.cases, settings, arms=len(arms), embedded=embedded)
+    if embedded and (settings.concurrency or 1) > 1:
+        chosen.notes.append("The embedded model takes one request at a time: concurrency is 1.")
+    settled = replace(
+        settings,
+        models=tuple(endpoint.name for endpoint in endpoints),
+        limit=chosen.limit,
+    )
+    return Plan(settled, loaded, used, arms, chosen.cases, budget, chosen.notes)
+
+
+def command_for(settings: Settings, criteria: Criteria) -> str:
+    """The command line that makes a run with these settings."""
+    given: dict[str, object] = {"mode": settings.mode}
+    for chosen, default in ((settings, Settings(task=settings.task)), (criteria, Criteria())):
+        values = ((f.name, getattr(chosen, f.name)) for f in fields(chosen))
+        given |= {name: value for name, value in values if value != getattr(default, name)}
+    given.pop("limits", None)
+    words = ["bench", "run", settings.task]
+    for name, value in (given | settings.limits).items():
+        flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
+        for each in value if isinstance(value, tuple) else (value,):
+            words += [flag] if each is True else [flag, str(each)]
+    return shlex.join(words)
+
+
+def _require_prices(endpoints: list[Endpoint]) -> None:
+    for endpoint in endpoints:
+        if endpoint.max_cost_usd(1, 1) is None:
+            raise InputError(
+                f"The price of {endpoint.name} is unknown, so a cost limit could not be kept. "
+                "Give its prices in bench.toml, or limit tokens with --max-tokens instead."
+            )
+
+
+def _max_trial_usd(entrant: Entrant, endpoint: Endpoint, budget: Budget) -> float | None:
+    calls = {"pipeline": 1, "repair": 3}.get(entrant.name.partition("@")[0], budget.max_turns)
+    calls = min(calls, budget.max_turns)
+    tokens = min(budget.max_tokens, calls * endpoint.info.context_window)
+    output = min(tokens, calls * endpoint.info.max_output_tokens)
+    mostly_output = endpoint.max_cost_usd(tokens - output, output)
+    all_input = endpoint.max_cost_usd(tokens, 0)
+    if mostly_output is None or all_input is None:
+        return None
+    worst = max(mostly_output, all_input)
+    return min(worst, budget.max_cost_usd or worst)
+
+
+def _anchored(settings: Settings) -> Settings:
+    """With absolute paths, so that the run can be resumed from any folder."""
+    is_path = settings.task not in built_in_names() and Path(settings.task).exists()
+    return replace(
+        settings,
+        task=str(Path(settings.task).resolve()) if is_path else settings.task,
+        data=str(Path(settings.data).resolve()) if settings.data else None,
+    )
+
+
+def _without_secrets(url: str | None) -> str | None:
+    if url is None:
+        return None
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()

@@ -1,0 +1,85 @@
+"""Which trials a run makes, and in what order. All of it follows from the seed and the ids."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from agent_or_not.benchmarks.settings import Settings
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.task import Case
+from agent_or_not.core.text import count
+from agent_or_not.core.tokens import estimate_text
+
+DEV = "dev"
+SAMPLE_S = 300
+"""How long the embedded model's default sample should take on two cores."""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    case: Case
+    arm: str
+    repeat: int
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return self.case.id, self.arm, self.repeat
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    cases: list[Case]
+    limit: int | None
+    notes: list[str]
+
+
+def draw(*parts: object) -> bytes:
+    """Random bytes that depend on nothing but the parts."""
+    return hashlib.blake2b(repr(parts).encode(), digest_size=8).digest()
+
+
+def select(cases: Sequence[Case], settings: Settings, *, arms: int, embedded: bool) -> Selection:
+    """A seeded sample. A larger limit gives the same cases first, so that a run can be extended."""
+    pool = [
+        c for c in cases if settings.split == "all" or (DEV in c.tags) == (settings.split == DEV)
+    ]
+    if not pool:
+        which = "No case is" if settings.split == DEV else "Every case is"
+        raise InputError(f"{which} tagged {DEV}, so there is nothing to run. Add --split all.")
+    pool.sort(key=lambda case: draw(settings.seed, case.id))
+    notes, limit = [], settings.limit
+    if limit is None and embedded and not (settings.all_cases or settings.until_decided):
+        limit = _sample_size(pool, arms * settings.repeats)
+        if limit < len(pool):
+            notes.append(
+                f"This is a seeded sample of {limit} of {len(pool):,} cases, about five minutes "
+                "for the embedded model on 2 cores. --all-cases runs them all."
+            )
+    if settings.split == "test" and len(pool) < len(cases):
+        notes.append(
+            f"{count(len(cases) - len(pool), 'case')} tagged {DEV}, for tuning prompts, "
+            "will not be run. --split dev runs those."
+        )
+    return Selection(pool[:limit], limit, notes)
+
+
+def jobs(cases: Sequence[Case], arms: Sequence[str], repeats: int, seed: int) -> Iterator[Job]:
+    """Case by case, with the arms shuffled, so that a server's drift falls on all arms alike."""
+    for case in cases:
+        for repeat in range(repeats):
+            for _, arm in sorted((draw(seed, case.id, repeat, arm), arm) for arm in arms):
+                yield Job(case, arm, repeat)
+
+
+def marker(job: Job, seed: int) -> str:
+    """Tells trials apart in a prompt cache. Letters only: a number might be taken for data."""
+    letters = "".join("bcdfghjkmnpqrstvwxz"[byte % 19] for byte in draw(seed, *job.key))
+    return f"ref {letters[:6]}"
+
+
+def _sample_size(pool: Sequence[Case], trials_per_case: int) -> int:
+    """From rough rates of the embedded model. A case with data for tools takes several turns."""
+    sizes = [min(estimate_text(case.input[:16_000]), 3_000) for case in pool]
+    trial_s = fmean(sizes) / 75 + (25 if pool[0].data is not None else 7)
+    return max(5, round(SAMPLE_S / (trial_s * trials_per_case)))

@@ -1,0 +1,3 @@
+from agent_or_not.cli.main import main
+
+main()

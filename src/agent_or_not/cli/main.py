@@ -1,0 +1,56 @@
+"""The entry point: which commands there are, and how errors become messages and exit codes."""
+
+import importlib
+import io
+import os
+import sys
+
+import typer
+
+from agent_or_not.cli.output import tell
+from agent_or_not.core.errors import BenchError
+
+INTERRUPTED = 130
+
+COMMANDS = (
+    # name, module in this package, its function or Typer group, heading in --help
+    ("run", "run", "run", "Measure"),
+    ("resume", "run", "resume", "Measure"),
+    ("tasks", "tasks", "tasks", "Set up"),
+    ("check", "tasks", "check", "Set up"),
+)
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Does this task need an agent? Run the same cases both ways and get a verdict.",
+        epilog="Start with: bench run contracts --mode both",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name, module, attribute, heading in COMMANDS:
+        command = getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=heading)
+        else:
+            app.command(name, rich_help_panel=heading)(command)
+    return app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A pipe or file gets UTF-8 on Windows too; a terminal shows what it can.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    try:
+        build_app()(prog_name="bench")
+    except BenchError as error:
+        tell(f"{'Stopped' if error.exit_code == 3 else 'Error'}: {error}")
+        for note in getattr(error, "__notes__", ()):
+            tell(note)
+        sys.exit(error.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

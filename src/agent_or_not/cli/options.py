@@ -1,0 +1,115 @@
+"""The arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+
+def flag(name: str, metavar: str | None, text: str, panel: str | None = None) -> Any:
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """The options that the user set."""
+    return {
+        name: value for name, value in values.items() if value is not None and value is not False
+    }
+
+
+Task = Annotated[
+    str, typer.Argument(metavar="TASK", help="A built-in task's name, or a .yaml or .py file.")
+]
+Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
+Json = Annotated[bool, flag("--json", None, "Print one JSON object.")]
+Out = Annotated[
+    Path | None, flag("--out", "RUN", "The run's folder. Default: a new one in results/local.")
+]
+
+Mode = Annotated[
+    str | None,
+    flag("--mode", "MODE", "both (default), all, or some of pipeline,repair,hybrid,agent.", "Arms"),
+]
+Order = Annotated[
+    str | None, flag("--order", "ARM,ARM", "The arms to compare, from simple to complex.", "Arms")
+]
+ContextStrategy = Annotated[
+    Literal["full", "window", "summary"],
+    flag("--context", None, "What an agent does with a full window. Default: window.", "Arms"),
+]
+
+Model = Annotated[
+    str | None, flag("--model", "PROVIDER:NAME", "Default: the embedded model.", "Model")
+]
+Models = Annotated[
+    list[str] | None,
+    flag("--model", "PROVIDER:NAME", "May repeat. Default: the embedded model.", "Model"),
+]
+BaseUrl = Annotated[str | None, flag("--base-url", "URL", "The API's address.", "Model")]
+Stream = Annotated[bool, flag("--stream", None, "Stream, and time the first token.", "Model")]
+Concurrency = Annotated[int | None, flag("--concurrency", "C", "Trials in flight.", "Model")]
+
+Data = Annotated[str | None, flag("--data", "PATH", "Read the cases from here.", "Cases")]
+Prompt = Annotated[str | None, flag("--prompt", "NAME", "Which of the task's prompts.", "Cases")]
+Limit = Annotated[int | None, flag("--limit", "N", "A seeded sample of N cases.", "Cases")]
+AllCases = Annotated[bool, flag("--all-cases", None, "Every case of the split.", "Cases")]
+Split = Annotated[
+    Literal["test", "dev", "all"],
+    flag("--split", None, "Cases tagged dev, the others (test, the default), or all.", "Cases"),
+]
+Repeats = Annotated[int | None, flag("--repeats", "K", "Trials per case and arm.", "Cases")]
+Seed = Annotated[int, flag("--seed", "S", "Fixes the sample and the order. Default: 0.", "Cases")]
+
+MaxTurns = Annotated[
+    int | None, flag("--max-turns", "N", "Model calls. Default: 8.", "Budget per trial")
+]
+MaxToolCalls = Annotated[
+    int | None, flag("--max-tool-calls", "N", "Default: 50.", "Budget per trial")
+]
+MaxTokens = Annotated[
+    int | None,
+    flag("--max-tokens", "N", "Input plus output. Default: 200,000.", "Budget per trial"),
+]
+MaxCost = Annotated[
+    float | None, flag("--max-cost", "USD", "Needs a known price.", "Budget per trial")
+]
+Timeout = Annotated[
+    float | None, flag("--timeout", "SECONDS", "Working time. Default: 300.", "Budget per trial")
+]
+MaxRunCost = Annotated[float | None, flag("--max-run-cost", "USD", "A cap on the whole run.")]
+
+Margin = Annotated[
+    float | None,
+    flag("--margin", "M", "The least gain worth more complexity. Default: 0.05.", "Verdict"),
+]
+MinAccuracy = Annotated[
+    float | None, flag("--min-accuracy", "A", "An arm must reach this.", "Verdict")
+]
+MaxP95 = Annotated[
+    float | None, flag("--max-p95", "SECONDS", "An arm's P95 must stay under this.", "Verdict")
+]
+MaxCostPerCase = Annotated[
+    float | None,
+    flag("--max-cost-per-case", "USD", "An arm's cost must stay under this.", "Verdict"),
+]
+Volume = Annotated[int | None, flag("--volume", "N", "Cases a month, for the bill.", "Verdict")]
+ErrorCost = Annotated[
+    float | None, flag("--error-cost", "USD", "What a wrong answer costs.", "Verdict")
+]
+
+
+def limits(
+    turns: int | None,
+    tool_calls: int | None,
+    tokens: int | None,
+    usd: float | None,
+    seconds: float | None,
+) -> dict[str, int | float]:
+    """The budget flags that were set, under their names in `Budget`."""
+    return given(
+        max_turns=turns,
+        max_tool_calls=tool_calls,
+        max_tokens=tokens,
+        max_cost_usd=usd,
+        timeout_s=seconds,
+    )

@@ -1,0 +1,88 @@
+"""Showing a run's progress on stderr, and saying how to go on if it is cut short."""
+
+import shlex
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from datetime import timedelta
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+from agent_or_not.cli.output import tell
+from agent_or_not.core.errors import BenchError
+from agent_or_not.core.trial import Trial
+
+_LINE_EVERY_S = 15.0
+
+
+class ProgressBar:
+    """A live bar on a terminal, and a line now and then in a log."""
+
+    def __init__(self) -> None:
+        self.path: Path | None = None
+        self.done = 0
+        self._total = self._done_before = 0
+        self._started = self._last_line = 0.0
+        self._bar = Progress(
+            BarColumn(),
+            MofNCompleteColumn(),
+            TextColumn("trials, {task.description}"),
+            console=Console(stderr=True),
+            transient=True,
+            refresh_per_second=2,
+            redirect_stdout=False,
+            disable=not sys.stderr.isatty(),
+        )
+        self._task = self._bar.add_task("measuring the pace")
+
+    def begin(self, path: Path, done: int, total: int) -> None:
+        self.path, self.done, self._done_before, self._total = path, done, done, total
+        self._started = self._last_line = time.monotonic()
+        tell(f"Running {total - done:,} trials into {path}")
+        self._bar.update(self._task, completed=done, total=total)
+        self._bar.start()
+
+    def advance(self, trial: Trial) -> None:
+        self.done += 1
+        now = time.monotonic()
+        pace_s = (now - self._started) / (self.done - self._done_before)
+        left = f"about {timedelta(seconds=round(pace_s * (self._total - self.done)))} left"
+        if not self._bar.disable:
+            self._bar.update(self._task, completed=self.done, description=left)
+        elif now - self._last_line >= _LINE_EVERY_S:
+            self._last_line = now
+            tell(f"{self.done:,}/{self._total:,} trials, {left}")
+
+    def close(self) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def how_to_resume(self) -> str | None:
+        if self.path is None or not self.path.exists():
+            return None
+        return (
+            f"{self.done:,} of {self._total:,} trials are stored. "
+            f"To go on: bench resume {shlex.quote(str(self.path))}"
+        )
+
+
+@contextmanager
+def watching() -> Iterator[ProgressBar]:
+    """Results own stdout, so whatever a task's code prints meanwhile goes to stderr."""
+    bar = ProgressBar()
+    try:
+        try:
+            with redirect_stdout(sys.stderr):
+                yield bar
+        finally:
+            bar.close()
+    except KeyboardInterrupt:
+        tell(f"Interrupted. {bar.how_to_resume() or 'No trial was run.'}")
+        raise
+    except BenchError as error:
+        if hint := bar.how_to_resume():
+            error.add_note(hint)
+        raise

@@ -1,0 +1,64 @@
+"""`bench tasks` and `bench check`."""
+
+import sys
+from collections import Counter
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from agent_or_not.cli import options
+from agent_or_not.cli.output import show, show_json
+
+
+def tasks() -> None:
+    """List the built-in tasks."""
+    from tabulate import tabulate
+
+    from agent_or_not.tasks.loading import built_in_module, built_in_names, load_task
+
+    rows = []
+    for name in built_in_names():
+        cases = load_task(name).cases
+        summary = (built_in_module(name).__doc__ or "").partition("\n")[0]
+        rows.append((name, len(cases), sum("dev" in case.tags for case in cases), summary))
+    show(tabulate(rows, headers=("task", "cases", "of them dev", "job")))
+
+
+def check(
+    task: options.Task,
+    data: options.Data = None,
+    prompt: options.Prompt = None,
+    as_json: options.Json = False,
+) -> None:
+    """Read a task and all its cases, and show how they were understood. Calls no model.
+
+    Example: bench check invoices/task.yaml --json
+    """
+    from agent_or_not.core.shaping import as_text
+    from agent_or_not.core.text import count, one_line
+    from agent_or_not.tasks.loading import load_task
+
+    with redirect_stdout(sys.stderr):
+        loaded = load_task(task, Path(data) if data else None, prompt)
+    name, cases, problem = loaded.task.name, loaded.cases, loaded.task.problem("")
+    if as_json:
+        rows = [
+            {"id": c.id, "input": c.input, "expected": c.expected, "tags": c.tags} for c in cases
+        ]
+        show_json({"task": name, "cases": rows})
+        return
+    labelled = Counter(field for case in cases for field in case.expected)
+    tags = Counter(tag for case in cases for tag in case.tags)
+    show(f"{name}: {count(len(cases), 'case')}, no problems found.")
+    show(f"Fields:   {', '.join(problem.fields)}")
+    show(f"Labelled: {_tally(labelled)}")
+    show(
+        f"Tools:    {', '.join([*(tool.name for tool in problem.tools), *loaded.task.mcp]) or 'none'}"
+    )
+    show(f"Tags:     {_tally(tags)}")
+    show(f"First case, {one_line(cases[0].id)}:")
+    show(f"  input:    {one_line(cases[0].input, 300)}")
+    show(f"  expected: {one_line(as_text(cases[0].expected), 600)}")
+
+
+def _tally(counts: Counter[str]) -> str:
+    return ", ".join(f"{name} {number:,}" for name, number in counts.most_common()) or "none"

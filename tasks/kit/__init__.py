@@ -1,0 +1,1 @@
+"""Parts that tasks share: document tools, grounding checks and matching of values."""

@@ -1,0 +1,72 @@
+"""Whether two values say the same, however each is spelled."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any
+
+_LEGAL_FORMS = re.compile(
+    r"( (inc|incorporated|corp|corporation|co|company|ltd|limited|llc|llp|lp|plc|pllc|pc|gmbh|ag|"
+    r"kg|sa|sas|sarl|srl|spa|sl|bv|nv|ab|as|aps|oy|pty|pte|pvt|kk|ulc|and))+$"
+    r"|(股份有限公司|有限责任公司|有限公司)$"
+)
+
+
+def normal_text(text: str) -> str:
+    """Without differences of case, width, spacing, quotation marks and a final full stop."""
+    text = unicodedata.normalize("NFKC", text).casefold().translate(_STRAIGHT)
+    return " ".join(text.split()).rstrip(".。")
+
+
+_STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
+
+
+def bare_words(text: str) -> str:
+    """Letters and digits only, without accents: `L.L.C.` is `llc` and `&` is `and`."""
+    text = unicodedata.normalize("NFKD", text).casefold().replace("&", " and ")
+    text = re.sub("[.'’\u0300-\u036f]", "", re.sub(r"(?<=\w\w)\.(?=\w\w)", " ", text))
+    return " ".join(re.findall(r"[^\W_]+", text))
+
+
+def normal_name(name: str) -> str:
+    """A company's name without its legal form, or an alias in quotes and brackets behind it."""
+    name = re.sub(r"[(（][^()（）]*[)）]\s*$", "", name) or name
+    words = bare_words(name).removeprefix("the ")
+    return (_LEGAL_FORMS.sub("", words) or words).replace(" ", "")
+
+
+def is_absent(value: Any) -> bool:
+    return value is None or value == [] or (isinstance(value, str) and not value.strip())
+
+
+def same_value(given: Any, expected: Any) -> bool:
+    """Compare JSON values. Lists match in any order, and objects on their labelled keys."""
+    if is_absent(given) or is_absent(expected):
+        return is_absent(given) and is_absent(expected)
+    if isinstance(expected, dict):
+        return isinstance(given, dict) and all(
+            key in given and same_value(given[key], value) for key, value in expected.items()
+        )
+    if isinstance(expected, list):
+        return isinstance(given, list) and same_items(given, expected)
+    if isinstance(given, bool) or isinstance(expected, bool):
+        return given is expected
+    if isinstance(given, str) and isinstance(expected, str):
+        return normal_text(given) == normal_text(expected)
+    try:
+        return math.isclose(float(given), float(expected), rel_tol=1e-14, abs_tol=1e-9)
+    except (TypeError, ValueError, OverflowError):
+        return False
+
+
+def same_items(
+    given: Sequence[Any], expected: Sequence[Any], same: Callable[[Any, Any], bool] = same_value
+) -> bool:
+    left = list(given)
+    for wanted in expected:
+        index = next((i for i, item in enumerate(left) if same(item, wanted)), None)
+        if index is None:
+            return False
+        del left[index]
+    return not left

@@ -1,0 +1,190 @@
+"""Finding a task by name or path, and reading it with its cases."""
+
+import hashlib
+import importlib
+import importlib.util
+import inspect
+import sys
+import traceback
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pydantic_core import to_json, to_jsonable_python
+
+from agent_or_not.core.errors import BenchError, InputError
+from agent_or_not.core.task import Case, Task
+from agent_or_not.core.text import one_line, suggest
+
+_HOME = Path(__file__).parent
+
+
+@dataclass(frozen=True, slots=True)
+class LoadedTask:
+    task: Task
+    cases: tuple[Case, ...]
+    task_hash: str
+    data_hash: str
+
+
+def built_in_names() -> list[str]:
+    return sorted(path.parent.name for path in _HOME.glob("*/task.py"))
+
+
+def built_in_module(name: str) -> ModuleType:
+    return importlib.import_module(f"{__package__}.{name}.task")
+
+
+def load_task(
+    source: str | Task, data: Path | None = None, prompt: str | None = None
+) -> LoadedTask:
+    """Read a built-in task, a `.yaml` or `.py` file, or take a `Task` as it is."""
+    if data is not None and not data.exists():
+        raise InputError(
+            f"--data {data} does not exist. Give the path of the cases' file or folder."
+        )
+    task, files = (
+        (_configure(source, source.name, data, prompt), [])
+        if isinstance(source, Task)
+        else _read(source, data, prompt)
+    )
+    cases = _checked(task)
+    problem = task.problem("")
+    described = (problem.brief, problem.answer_schema, [tool.spec for tool in problem.tools])
+    code = (file.read_bytes().replace(b"\r\n", b"\n") for file in files)
+    return LoadedTask(
+        task,
+        cases,
+        _digest([to_json(described), *code]),
+        _digest(to_json(case, fallback=lambda value: type(value).__name__) for case in cases),
+    )
+
+
+def import_file(path: Path) -> ModuleType:
+    """Run a user's Python file as a module that can import its neighbours."""
+    if not path.is_file():
+        raise InputError(f"{path} does not exist. Check the path.")
+    path = path.resolve()
+    name = f"bench_{path.stem}_{_digest([bytes(path)])[:8]}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None or spec.loader is None:
+        raise InputError(f"{path} is not a Python file. Its name must end in .py.")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    try:
+        # Compiled from the source each time: cached bytecode misses an edit within one second.
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), module.__dict__)
+    except (Exception, SystemExit) as error:
+        raise _in_users_code(path, error) from error
+    return module
+
+
+def _read(source: str, data: Path | None, prompt: str | None) -> tuple[Task, list[Path]]:
+    if source in built_in_names():
+        task = _configure(built_in_module(source).task, source, data, prompt)
+        return replace(task, name=source), sorted((_HOME / source).glob("*.py"))
+    path = Path(source)
+    if (path / "task.yaml").is_file():
+        path = path / "task.yaml"
+    if path.suffix.lower() in (".yaml", ".yml"):
+        from agent_or_not.tasks.declared.load import load_declared
+
+        return _configure(load_declared(path, data), source, None, prompt), [path]
+    if path.suffix.lower() != ".py":
+        raise InputError(
+            f"There is no task {source!r}. {suggest(source, built_in_names())} "
+            "Or give the path of a .yaml or .py task."
+        )
+    module = import_file(path)
+    found = [value for value in vars(module).values() if isinstance(value, Task)]
+    defined = getattr(module, "task", found[0] if len(found) == 1 else None)
+    try:
+        task = _configure(defined, source, data, prompt)
+    except BenchError:
+        raise
+    except Exception as error:
+        raise _in_users_code(path.resolve(), error) from error
+    if isinstance(task.cases, str | Path) and task.cases != data:
+        task = replace(task, cases=path.parent / task.cases)
+    return replace(task, name=path.stem if task.name == "task" else task.name), [path]
+
+
+def _configure(defined: Any, name: str, data: Path | None, prompt: str | None) -> Task:
+    """A task function gets the options that it declares. Otherwise `--data` is a case file."""
+    takes = inspect.signature(defined).parameters if inspect.isfunction(defined) else None
+    if prompt is not None and "prompt" not in (takes or ()):
+        raise InputError(f"The task {name} has only one prompt. Leave out --prompt.")
+    options = {"data": data, "prompt": prompt}
+    task = defined
+    if takes is not None:
+        task = defined(**{k: v for k, v in options.items() if k in takes and v is not None})
+    if not isinstance(task, Task):
+        raise InputError(
+            f"{name} defines no task. Add `task = Task(...)`, or a function that returns one."
+        )
+    if data is None or "data" in (takes or ()):
+        return task
+    if name in built_in_names():
+        raise InputError(f"The task {name} reads no other data. Leave out --data.")
+    return replace(task, cases=data)
+
+
+def _checked(task: Task) -> tuple[Case, ...]:
+    if isinstance(task.cases, str | Path):
+        from agent_or_not.tasks.readers.cases import read_cases
+
+        return tuple(read_cases(Path(task.cases), task.schema))
+    cases = tuple(task.cases)
+    if not cases or not all(isinstance(case, Case) for case in cases):
+        raise InputError(
+            f"The task {task.name} needs cases: a list of Case(id, input, expected), "
+            "or the path of a case file."
+        )
+    cases = tuple(map(_as_data, cases))
+    twice = [case_id for case_id, n in Counter(case.id for case in cases).items() if n > 1]
+    problems = [
+        f"The case id {case_id!r} is used twice. Give each case its own." for case_id in twice
+    ]
+    problems += filter(None, (_problem_in(case, task) for case in cases))
+    if problems:
+        more = [f"And {len(problems) - 20} more."] if len(problems) > 20 else []
+        raise InputError("\n".join(problems[:20] + more))
+    return cases
+
+
+def _as_data(case: Case) -> Case:
+    expected = to_jsonable_python(case.expected, by_alias=True, fallback=str)
+    tags = (case.tags,) if isinstance(case.tags, str) else tuple(case.tags)
+    return replace(case, id=str(case.id), expected=expected, tags=tags)
+
+
+def _problem_in(case: Case, task: Task) -> str | None:
+    if not isinstance(case.input, str):
+        return f"Case {case.id}: the input must be text. Put other data in `data`."
+    if not isinstance(case.expected, dict):
+        return f"Case {case.id}: `expected` must be a dict of fields, or an answer."
+    if task.score is None:
+        fields = task.problem("").fields
+        if not case.expected:
+            return f"Case {case.id} labels no field, so it cannot be scored. Label it or remove it."
+        if unknown := [name for name in case.expected if name not in fields]:
+            return f"Case {case.id} labels {unknown[0]!r}, which is no field. {suggest(unknown[0], fields)}"
+    return None
+
+
+def _in_users_code(path: Path, error: BaseException) -> InputError:
+    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+    line = error.lineno if isinstance(error, SyntaxError) else lines[-1] if lines else None
+    what = str(error) if isinstance(error, BenchError) else f"{type(error).__name__}: {error}"
+    return InputError(f"{path}{f', line {line}' if line else ''}: {one_line(what, 600)}")
+
+
+def _digest(parts: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()[:16]
