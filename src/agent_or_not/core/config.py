@@ -1,0 +1,101 @@
+"""The two settings files of the current folder: `bench.toml` and `.env`."""
+
+import codecs
+import io
+import os
+import tomllib
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.messages import Json
+from agent_or_not.core.text import one_line, suggest
+
+CONFIG_FILE = "bench.toml"
+ENV_FILE = ".env"
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    """`bench.toml`. The named tables are plain data, which the code that uses them checks."""
+
+    model: str | None = None
+    concurrency: int | None = None
+    providers: dict[str, Json] = field(default_factory=dict, repr=False)
+    mcp: dict[str, Json] = field(default_factory=dict, repr=False)
+
+
+def read_config(folder: Path = Path()) -> Config:
+    """An absent file is an empty one."""
+    try:
+        data = tomllib.loads(_read(folder / CONFIG_FILE))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{CONFIG_FILE} is not valid TOML: {one_line(str(error))}.") from None
+    _check_keys(data, ("defaults", "providers", "mcp"), "at the top")
+    defaults = _table(data.get("defaults", {}), "defaults")
+    _check_keys(defaults, ("model", "concurrency"), "in [defaults]")
+    model, concurrency = defaults.get("model"), defaults.get("concurrency")
+    if model is not None and not (isinstance(model, str) and model.strip()):
+        raise InputError(f'{CONFIG_FILE}: in [defaults], write model = "PROVIDER:NAME".')
+    if concurrency is not None and not (type(concurrency) is int and concurrency > 0):
+        raise InputError(f"{CONFIG_FILE}: in [defaults], concurrency is a whole number above 0.")
+    return Config(model, concurrency, _named_tables(data, "providers"), _named_tables(data, "mcp"))
+
+
+def read_env(folder: Path = Path()) -> dict[str, str]:
+    """The process's environment, filled in from `.env`. `os.environ` is left as it is."""
+    path, values = folder / ENV_FILE, {}
+    # A folder of that name is somebody's virtual environment.
+    if not path.is_dir() and (text := _read(path)):
+        from dotenv.parser import parse_stream
+
+        for binding in parse_stream(io.StringIO(text)):
+            if binding.error:
+                statement = binding.original.string
+                blank_lines = statement[: -len(statement.lstrip())].count("\n")
+                raise InputError(
+                    f"{ENV_FILE}, line {binding.original.line + blank_lines}, cannot be read. "
+                    "Write NAME=value, and close any quote."
+                )
+            if binding.key and binding.value is not None:
+                values[binding.key] = binding.value
+    return values | {
+        name: value for name, value in os.environ.items() if value or name not in values
+    }
+
+
+def _read(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+        # Windows PowerShell's `>` writes UTF-16.
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise InputError(f"Cannot read {path.name}: {error.strerror}.") from None
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
+        raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _table(value: Any, name: str) -> Json:
+    if not isinstance(value, dict):
+        name = one_line(name)
+        raise InputError(f"{CONFIG_FILE}: {name} must be a table. Start it with [{name}].")
+    return value
+
+
+def _named_tables(data: Json, section: str) -> dict[str, Json]:
+    tables = _table(data.get(section, {}), section)
+    return {name: _table(table, f"{section}.{name}") for name, table in tables.items()}
+
+
+def _check_keys(table: Json, known: Collection[str], where: str) -> None:
+    for key in table:
+        if key not in known:
+            raise InputError(f"{CONFIG_FILE}: unknown key {key!r} {where}. {suggest(key, known)}")

@@ -1,0 +1,181 @@
+"""Where requests go and which secrets go with them. A key is sent only where it belongs."""
+
+import base64
+import ipaddress
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
+
+from agent_or_not.core.config import CONFIG_FILE, ENV_FILE
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.messages import Json
+from agent_or_not.core.text import one_line
+from agent_or_not.models.providers import PRESETS, SELF_HOSTED, Provider
+
+BASE_URL_KEY_ENV = "BENCH_API_KEY"
+AZURE_ENDPOINT_ENV = "AZURE_OPENAI_ENDPOINT"
+
+_PATHS = {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"}
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_SHORTEST_SECRET = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """The address of one API, and the headers that open it."""
+
+    url: str = field(repr=False)
+    headers: Mapping[str, str] = field(repr=False)
+    secrets: tuple[str, ...] = field(repr=False)
+    key_advice: str
+    """What to tell the user if the server rejects the key."""
+
+    @property
+    def origin(self) -> str:
+        """Safe to show: a path or a query may hold a token."""
+        return _origin(urlsplit(self.url))
+
+    def redact(self, text: str) -> str:
+        for secret in sorted(self.secrets, key=len, reverse=True):
+            text = text.replace(secret, "[hidden]")
+        # Servers quote a rejected key with only its middle masked.
+        return re.sub(r"[\w-]{1,40}\*{4,}[\w-]*", "[hidden]", text)
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def home_url(name: str, provider: Provider, env: Mapping[str, str]) -> str | None:
+    """The provider's address when the command line gives none."""
+    if provider.base_url is None and name == "azure":
+        return env.get(AZURE_ENDPOINT_ENV) or None
+    return provider.base_url
+
+
+def access_for(
+    name: str, provider: Provider, own: Json, base_url: str | None, env: Mapping[str, str]
+) -> Access:
+    """`own` is what the user's `bench.toml` says of the provider, and `base_url` is the flag."""
+    home = home_url(name, provider, env)
+    if not (address := base_url or home):
+        variable = f"set {AZURE_ENDPOINT_ENV}, " if name == "azure" else ""
+        raise InputError(
+            f"The provider {name} has no address. Pass --base-url, {variable}"
+            f"or give [providers.{name}] a base_url in {CONFIG_FILE}."
+        )
+    parts = _split(address, "--base-url" if base_url else f"The address of {name}")
+    key_home = home if "key_env" in own else PRESETS.get(name, {}).get("base_url", home)
+    key_env = provider.key_env if name in SELF_HOSTED or _may_go(key_home, parts) else None
+    required = bool(key_env) and name not in SELF_HOSTED and not is_loopback(parts.geturl())
+    if base_url and (env.get(BASE_URL_KEY_ENV) or not key_env):
+        key_env, required = BASE_URL_KEY_ENV, False
+    key = env.get(key_env or "", "").strip()
+    custom = _expand(provider.headers, env) if _may_go(home, parts) else {}
+    if required and not (key or parts.username or "authorization" in custom):
+        raise InputError(
+            f"The provider {name} needs a key. Set {key_env} in the environment, "
+            f"or put {key_env}=... in a file named {ENV_FILE} in this folder."
+        )
+    _check_header_value(key, f"The key in {key_env}")
+    headers = _login(parts) | key_headers(provider, key) | custom
+    secrets = _secrets(parts, headers)
+    secrets += [
+        env[v] for text in provider.headers.values() for v in _VARIABLE.findall(text) if v in env
+    ]
+    return Access(
+        _api_url(parts, provider.wire, azure=name == "azure"),
+        headers,
+        tuple(secret for secret in secrets if len(secret) >= _SHORTEST_SECRET),
+        _key_advice(name, provider, key_env, sent=bool(key)),
+    )
+
+
+def key_headers(provider: Provider, key: str) -> dict[str, str]:
+    header = provider.key_header or (
+        "x-api-key" if provider.wire == "messages" else "authorization"
+    )
+    header = header.lower()
+    return {header: f"Bearer {key}" if header == "authorization" else key} if key else {}
+
+
+def _may_go(home: str | None, target: SplitResult) -> bool:
+    """A secret goes to the address that it was set up for, or stays on this machine."""
+    if home is None or is_loopback(target.geturl()):
+        return True
+    return _origin(_split(home, "The provider's own address")) == _origin(target)
+
+
+def _key_advice(name: str, provider: Provider, key_env: str | None, *, sent: bool) -> str:
+    if sent:
+        return f"Check the key in {key_env}."
+    withheld = provider.key_env and provider.key_env != key_env
+    why = f" ({provider.key_env} goes only to its own address)" if withheld else ""
+    fix = f"Set {key_env}" if key_env else f"Give [providers.{name}] a key_env in {CONFIG_FILE}"
+    return f"No key was sent{why}. {fix}."
+
+
+def _split(url: str, what: str) -> SplitResult:
+    try:
+        parts = urlsplit(url.strip())
+        host = (parts.hostname or "").encode("idna")
+        plain = url.strip().isprintable() and re.fullmatch(rb"[\w.:%-]+", host)
+        if parts.scheme in ("http", "https") and plain and parts.port != 0:
+            return parts
+    except ValueError:
+        pass
+    # The address is not repeated: it may hold a password.
+    raise InputError(f"{what} is not a web address. Write it like http://localhost:8000/v1")
+
+
+def _origin(parts: SplitResult) -> str:
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
+
+
+def _api_url(parts: SplitResult, wire: str, *, azure: bool) -> str:
+    path = parts.path.rstrip("/").removesuffix(_PATHS[wire])
+    if azure and not path:
+        path = "/openai/v1"
+    if wire == "messages" and not path.endswith("/v1"):
+        path += "/v1"
+    return _origin(parts) + path + _PATHS[wire] + (f"?{parts.query}" if parts.query else "")
+
+
+def _login(parts: SplitResult) -> dict[str, str]:
+    if not (parts.username or parts.password):
+        return {}
+    login = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
+    return {"authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
+
+
+def _secrets(parts: SplitResult, headers: Mapping[str, str]) -> list[str]:
+    found = [parts.query, *(value for _, value in parse_qsl(parts.query))]
+    for text in (parts.username or "", parts.password or ""):
+        found += [text, unquote(text)]
+    for value in headers.values():
+        found += [value, value.removeprefix("Bearer ").removeprefix("Basic ")]
+    return found
+
+
+def _expand(headers: Mapping[str, str], env: Mapping[str, str]) -> dict[str, str]:
+    expanded = {}
+    for name, text in headers.items():
+        what = f"{CONFIG_FILE}: the header {one_line(name.partition(':')[0])}"
+        if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
+            raise InputError(f'{what} has a bad name. Write headers = {{"X-Name" = "value"}}.')
+        if unset := [each for each in _VARIABLE.findall(text) if not env.get(each)]:
+            raise InputError(f"{what} needs {unset[0]}. Set it in the environment or {ENV_FILE}.")
+        value = _VARIABLE.sub(lambda match: env[match[1]], text).strip()
+        _check_header_value(value, what)
+        expanded[name.lower()] = value
+    return expanded
+
+
+def _check_header_value(value: str, what: str) -> None:
+    if not (value.isascii() and value.isprintable()):
+        raise InputError(f"{what} holds a line break or a character outside ASCII. Copy it again.")

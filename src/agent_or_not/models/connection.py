@@ -1,0 +1,126 @@
+"""An authenticated HTTP connection to one API. It never retries and follows no redirect."""
+
+import time
+import urllib.request
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import aiohttp
+import httpx
+from httpx_aiohttp import AiohttpTransport
+
+from agent_or_not.core.errors import SetupError
+from agent_or_not.core.model import ModelError
+from agent_or_not.core.text import one_line
+from agent_or_not.core.usage import Usage
+from agent_or_not.models.access import Access, is_loopback
+
+_FIRST_CONTACT_S = 2.0
+_CONNECT_S = 15.0
+_HEADERS = {
+    "content-type": "application/json",
+    "accept-encoding": "identity",
+    "user-agent": "agent-or-not",
+}
+
+
+class Connection:
+    def __init__(self, access: Access) -> None:
+        self.access = access
+        try:
+            self._url = httpx.URL(access.url)
+            # httpx's own pool slows down as concurrency grows, which would be measured as latency.
+            self._transport = AiohttpTransport(
+                verify=not (self._url.scheme == "http" and is_loopback(access.url)),
+                limits=httpx.Limits(max_connections=None, keepalive_expiry=4),
+                proxy=_proxy_for(access.url),
+            )
+        except (httpx.InvalidURL, ValueError, OSError) as error:
+            raise SetupError(
+                f"Cannot set up a connection to {access.origin} ({type(error).__name__}). Check "
+                "the address, and HTTPS_PROXY (an http:// address) and SSL_CERT_FILE if set."
+            ) from None
+        self._has_answered = False
+        self._first_failed_at: float | None = None
+
+    @asynccontextmanager
+    async def post(
+        self, body: bytes, headers: dict[str, str], idle_timeout_s: float | None
+    ) -> AsyncIterator[httpx.Response]:
+        """Only a stream has an idle timeout. Failures of the network are raised as our errors."""
+        connect_s = _CONNECT_S if self._has_answered else _FIRST_CONTACT_S
+        if idle_timeout_s is not None and self._url.scheme == "http":
+            # llama.cpp hangs up after a stream without saying so, which would fail the next
+            # request. Without TLS a new connection costs next to nothing.
+            headers = {**headers, "connection": "close"}
+        request = httpx.Request(
+            "POST",
+            self._url,
+            headers={**_HEADERS, **headers, **self.access.headers},
+            content=body,
+            extensions={"timeout": {"connect": connect_s, "read": idle_timeout_s}},
+        )
+        try:
+            response = await self._transport.handle_async_request(request)
+            self._has_answered = True
+            try:
+                yield response
+            finally:
+                await response.aclose()
+        except (httpx.HTTPError, aiohttp.ClientError, OSError) as error:
+            # Not chained: the libraries' messages quote addresses with their credentials.
+            raise self._failure(error.__cause__ or error) from None
+
+    async def close(self) -> None:
+        await self._transport.aclose()
+
+    def _failure(self, cause: BaseException) -> ModelError | SetupError:
+        unsent = isinstance(
+            cause,
+            aiohttp.ClientConnectorError
+            | aiohttp.ConnectionTimeoutError
+            | aiohttp.ClientHttpProxyError,
+        )
+        origin, reason, now = self.access.origin, _reason(cause), time.monotonic()
+        self._first_failed_at = self._first_failed_at or now
+        if not self._has_answered and (unsent or now - self._first_failed_at > 1.0):
+            return SetupError(
+                f"Cannot reach {origin}: {reason}. "
+                "Check that the server is running and that the address is right."
+            )
+        return ModelError(
+            "provider_error",
+            f"The connection to {origin} failed: {reason}.",
+            retryable=True,
+            usage=None if unsent else Usage(),
+        )
+
+
+def _reason(cause: BaseException) -> str:
+    if isinstance(cause, aiohttp.ClientConnectorCertificateError):
+        return "its certificate is not trusted (SSL_CERT_FILE names the ones that are)"
+    reasons: tuple[tuple[type[BaseException], str], ...] = (
+        (aiohttp.ClientSSLError, "it does not speak HTTPS"),
+        (aiohttp.ClientProxyConnectionError, "the proxy does not answer"),
+        (aiohttp.ClientHttpProxyError, "the proxy refused"),
+        (aiohttp.ClientConnectorDNSError, "the host name is unknown"),
+        (aiohttp.ClientConnectorError, "nothing accepts the connection"),
+        (aiohttp.ConnectionTimeoutError, "connecting timed out"),
+        (aiohttp.SocketTimeoutError, "it stayed silent for longer than idle_timeout_s"),
+        (aiohttp.ClientResponseError, "its answer is not HTTP"),
+    )
+    otherwise = f"the reply broke off ({one_line(type(cause).__name__)})"
+    return next((reason for kind, reason in reasons if isinstance(cause, kind)), otherwise)
+
+
+def _proxy_for(url: str) -> httpx.Proxy | None:
+    if is_loopback(url):
+        return None
+    target, proxies = httpx.URL(url), urllib.request.getproxies()
+    address = proxies.get(target.scheme) or proxies.get("all")
+    if not address or urllib.request.proxy_bypass(target.netloc.decode()):
+        return None
+    proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
+    if proxy.url.scheme not in ("http", "https"):
+        raise ValueError("only HTTP proxies are supported")
+    return proxy

@@ -1,0 +1,100 @@
+"""Ask for tools and structured output in the way that a provider accepts, whatever its wire format.
+
+Whichever way was used, the arms see the same: JSON as a reply's text, and calls with unique ids.
+"""
+
+import json
+import re
+from dataclasses import replace
+from itertools import count
+
+from agent_or_not.core.messages import Message, Request, ToolCall, ToolSpec
+from agent_or_not.core.text import encodable
+from agent_or_not.models.providers import Provider
+from agent_or_not.models.strict import strict_schema, without_filler_nulls
+
+ANSWER_TOOL = "answer"
+
+_JSON_ONLY = "Reply with one JSON object and nothing else."
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+
+
+def ask_for_json(request: Request, settings: Provider) -> Request:
+    """Where no schema is enforced, the prompt must ask. JSON mode even insists on the word."""
+    loose = settings.structured_output in ("json", "prompt")
+    if request.schema is None or not loose or request.tools_in_prompt:
+        return request
+    messages = request.messages
+    if not messages or messages[0].role != "system":
+        return replace(request, messages=(Message("system", _JSON_ONLY), *messages))
+    if messages[0].text.endswith(_JSON_ONLY):
+        return request
+    system = replace(messages[0], text=f"{messages[0].text}\n\n{_JSON_ONLY}")
+    return replace(request, messages=(system, *messages[1:]))
+
+
+def as_sent(request: Request, settings: Provider) -> Request:
+    """The request with only the tools, the schema and the forcing that go on the wire."""
+    mode, schema = settings.structured_output, request.schema
+    if request.tools_in_prompt:
+        request = replace(request, tools=(), tool_choice="auto", force_tool=None)
+    if schema is not None and mode == "tool" and not request.tools and not request.tools_in_prompt:
+        answer = ToolSpec(ANSWER_TOOL, "Give your answer by calling this tool.", schema)
+        request = replace(request, tools=(answer,), force_tool=ANSWER_TOOL)
+    if schema is not None and mode in ("tool", "prompt"):
+        request = replace(request, schema=None)
+    if settings.tool_choice == "auto" and (request.force_tool or request.tool_choice == "required"):
+        return replace(request, tool_choice="auto", force_tool=None)
+    if settings.tool_choice == "required" and request.force_tool:
+        only = tuple(tool for tool in request.tools if tool.name == request.force_tool)
+        return replace(request, tools=only, tool_choice="required", force_tool=None)
+    return request
+
+
+def as_received(request: Request, message: Message, settings: Provider) -> Message:
+    """`request` is the one that the arm made."""
+    text, calls, echo = message.text, message.calls, message.echo
+    if request.schema is not None:
+        if calls and not request.tools:
+            # The echo would bring the call back on the next turn, with no result to follow it.
+            text, calls, echo = calls[0].arguments, (), None
+        text = _bare_json(text)
+        if settings.structured_output == "json_schema" and "null" in text:
+            text = _restore_omissions(text, request)
+    return Message("assistant", encodable(text), _with_ids(calls, request), echo=echo)
+
+
+def _bare_json(text: str) -> str:
+    if text.lstrip().startswith(("{", "[")):
+        return text
+    answer = text.rpartition("</think>")[2].strip()
+    fenced = None if answer.startswith(("{", "[")) else _FENCED.search(answer)
+    return fenced[1].strip() if fenced else answer
+
+
+def _restore_omissions(text: str, request: Request) -> str:
+    schema = request.schema or {}
+    if strict_schema(schema) is None:
+        return text
+    try:
+        value = json.loads(text)
+        restored = without_filler_nulls(value, schema, schema)
+        return text if restored == value else json.dumps(restored, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _with_ids(calls: tuple[ToolCall, ...], request: Request) -> tuple[ToolCall, ...]:
+    if not calls:
+        return calls
+    taken = {"", *(call.id for message in request.messages for call in message.calls)}
+    # Nine letters and digits, which is all that Mistral's models accept.
+    invented = (f"call{number:05}" for number in count(len(taken)))
+    named = []
+    for call in calls:
+        call_id = encodable(call.id)
+        while call_id in taken:
+            call_id = next(invented)
+        taken.add(call_id)
+        named.append(ToolCall(call_id, encodable(call.name), encodable(call.arguments)))
+    return tuple(named)

@@ -1,0 +1,45 @@
+"""A model that has been named and checked, but not yet opened."""
+
+from dataclasses import dataclass, field
+
+from agent_or_not.core.model import ModelInfo
+from agent_or_not.models.access import Access
+from agent_or_not.models.prices import Prices
+from agent_or_not.models.providers import EMBEDDED, Provider
+
+TIER_FIELDS = ("service_tier", "speed")
+"""The fields, of a request and of a reply, that select among a model's prices."""
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    info: ModelInfo
+    concurrency: int
+    stream: bool
+    settings: Provider = field(repr=False)
+    access: Access | None = field(default=None, repr=False)
+    """None for the embedded model, until its server runs."""
+    prices: Prices | None = field(default=None, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.info.name
+
+    @property
+    def provider(self) -> str:
+        return self.name.partition(":")[0]
+
+    @property
+    def model(self) -> str:
+        return self.name.partition(":")[2]
+
+    @property
+    def embedded(self) -> bool:
+        return self.provider == EMBEDDED
+
+    def max_cost_usd(self, input_tokens: int, output_tokens: int) -> float | None:
+        if self.prices is None:
+            return None
+        body = self.settings.body
+        tier = {key: body[key] for key in TIER_FIELDS if key in body}
+        return self.prices.max_cost_usd(input_tokens, output_tokens, tier)

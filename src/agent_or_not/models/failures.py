@@ -1,0 +1,122 @@
+"""What a provider's error means: for the model, for this request, or for the whole run.
+
+The body decides before the status: errors come inside a 200, and a 429 may be an empty account.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from agent_or_not.core.messages import Json
+from agent_or_not.models.hints import retry_after_s
+from agent_or_not.models.limiter import LONGEST_WAIT_S
+from agent_or_not.models.wire.decoded import text_of
+
+Meaning: TypeAlias = Literal[
+    "malformed",
+    "refusal",
+    "context_overflow",
+    "too_large",
+    "no_money",
+    "daily_limit",
+    "rate_limit",
+    "bad_key",
+    "not_found",
+    "outage",
+    "rejected",
+]
+
+_MALFORMED = {"tool_use_failed", "json_validate_failed", "output_parse_failed"}
+_UNPARSED = re.compile(
+    r"failed to parse (input at|tool call)|error parsing tool call|output that does not match"
+)
+_REFUSED = {"content_filter", "content_policy_violation", "cyber_policy"}
+_OVERFLOW = re.compile(
+    r"context_length_exceeded|exceed_context_size_error|maximum context length|prompt is too long"
+    r"|exceeds? (the )?(available )?context|input token count.{0,40} exceeds"
+    r"|context size has been exceeded"
+)
+_NO_MONEY = re.compile(
+    r"insufficient[_ ](quota|balance|credits)|credit[_ ]balance|spend[_ ]limit|billing_hard_limit"
+    r"|billing_error|specified (workspace )?api usage limits"
+)
+_DAILY = re.compile(r"\b(tpd|rpd)\b|per[ -]?day")
+_BAD_KEY = re.compile(
+    r"invalid_api_key|api_key_invalid|authentication_error|(not |a )valid api key|api key not valid"
+)
+_NO_MODEL = re.compile(
+    r"model_not_found|model_decommissioned|deploymentnotfound|model not exist|not a valid model"
+    r"|unknown model|invalid model|model \S{1,200} (not found|does not exist)"
+)
+_STATUS_OF_TYPE = {
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+    "too_many_requests": 429,
+    "resource_exhausted": 429,
+    "request_too_large": 413,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "invalid_request_error": 400,
+    "invalid_prompt": 400,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    meaning: Meaning
+    status: int
+    message: str
+    """In the server's own words, so it may quote a secret."""
+    retry_after_s: float | None
+
+
+def classify(error: Json, status: int, headers: Mapping[str, str]) -> Failure:
+    text = json.dumps({key: error[key] for key in error if key != "failed_generation"}).lower()
+    labels = [str(error.get(key)).lower() for key in ("code", "type", "status")]
+    if status < 300:
+        status = _status_within(labels)
+    wait_s = retry_after_s(headers, text)
+    meaning = _by_body(text, labels, status) or _by_status(status)
+    if meaning == "rate_limit" and (_DAILY.search(text) or (wait_s or 0) > LONGEST_WAIT_S):
+        meaning = "daily_limit"
+    message = text_of(error.get("message")) or (json.dumps(error) if error else "no reason given")
+    return Failure(meaning, status, message, wait_s and min(wait_s, LONGEST_WAIT_S))
+
+
+def _status_within(labels: list[str]) -> int:
+    """The status that an error inside a 200 would have had on its own."""
+    for label in labels:
+        if re.fullmatch(r"[45][0-9][0-9]", label):
+            return int(label)
+        if label in _STATUS_OF_TYPE:
+            return _STATUS_OF_TYPE[label]
+    return 500
+
+
+def _by_body(text: str, labels: list[str], status: int) -> Meaning | None:
+    if _MALFORMED.intersection(labels) or _UNPARSED.search(text):
+        return "malformed"
+    if _REFUSED.intersection(labels) or "was flagged" in text:
+        return "refusal"
+    if _OVERFLOW.search(text):
+        return "context_overflow"
+    if status == 413 or (status == 429 and "request too large" in text):
+        return "too_large"
+    if _NO_MONEY.search(text):
+        return "no_money"
+    if _BAD_KEY.search(text):
+        return "bad_key"
+    return "not_found" if _NO_MODEL.search(text) else None
+
+
+def _by_status(status: int) -> Meaning:
+    if status in (401, 403, 407):
+        return "bad_key"
+    if status in (404, 405, 501) or 300 <= status < 400:
+        return "not_found"
+    if status in (408, 409) or status >= 500:
+        return "outage"
+    meanings: dict[int, Meaning] = {402: "no_money", 429: "rate_limit"}
+    return meanings.get(status, "rejected")

@@ -1,0 +1,64 @@
+"""What servers say about waiting: in headers, in error details, and in prose."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+_NUMBER = r"\d{1,15}(?:\.\d+)?"
+_PART = re.compile(rf"({_NUMBER}) ?(ms|milli|s|m|h|d)", re.ASCII)
+_UNIT_S = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+_IN_BODY = re.compile(
+    rf'(?:"retrydelay": ?"|(?:again|retry) (?:in|after) )((?:{_NUMBER} ?[a-z]+ ?)+)', re.ASCII
+)
+_REMAINING = re.compile(r"(?:x|anthropic)-ratelimit-(?:(.+)-remaining|remaining(?:-(.+))?)")
+
+
+@dataclass(frozen=True, slots=True)
+class Allowance:
+    """What is left of one limit, and how long until it is whole again."""
+
+    unit: str
+    remaining: int
+    reset_s: float
+
+
+def retry_after_s(headers: Mapping[str, str], error_text: str) -> float | None:
+    """Header names are in lower case."""
+    if re.fullmatch(_NUMBER, milliseconds := headers.get("retry-after-ms", ""), re.ASCII):
+        return float(milliseconds) / 1000
+    if (stated := seconds_in(headers.get("retry-after", ""))) is not None:
+        return stated
+    waits = [seconds_in(text.strip()) for text in _IN_BODY.findall(error_text.lower())]
+    waits = waits or [each.reset_s for each in allowances(headers) if each.remaining == 0]
+    return max((wait for wait in waits if wait is not None), default=None)
+
+
+def allowances(headers: Mapping[str, str]) -> list[Allowance]:
+    found = []
+    for name, value in headers.items():
+        if (match := _REMAINING.fullmatch(name)) and re.fullmatch(r"[0-9]{1,15}", value):
+            reset_s = seconds_in(headers.get(name.replace("remaining", "reset"), ""))
+            if reset_s is not None:
+                found.append(Allowance(match[1] or match[2] or "requests", int(value), reset_s))
+    return found
+
+
+def seconds_in(text: str) -> float | None:
+    """Time from now, given as seconds, a duration such as `1m9.6s`, a timestamp or a date."""
+    if re.fullmatch(_NUMBER, text, re.ASCII):
+        number = float(text)
+        if number < 1e9:
+            return number
+        return max(0.0, (number if number < 1e12 else number / 1000) - time.time())
+    if _PART.match(text):
+        return sum(float(number) * _UNIT_S[unit] for number, unit in _PART.findall(text))
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+        try:
+            moment = parse(text)
+            return max(0.0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time())
+        except (ValueError, OverflowError):
+            continue
+    return None

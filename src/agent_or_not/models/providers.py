@@ -1,0 +1,161 @@
+"""What is known of each provider: the presets, with the user's `bench.toml` on top."""
+
+import json
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from agent_or_not.core.config import CONFIG_FILE, Config
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.messages import Json
+from agent_or_not.core.text import one_line, suggest
+
+EMBEDDED = "local"
+
+_Count = Annotated[int, Field(gt=0, lt=10**12)]
+_Usd = Annotated[float, Field(ge=0)]
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", strict=True, allow_inf_nan=False, defer_build=True
+    )
+
+
+class OwnPrices(_Settings):
+    """Dollars per million tokens. Cache reads and writes cost as much as input unless given."""
+
+    input: _Usd
+    output: _Usd
+    cache_read: _Usd | None = None
+    cache_write: _Usd | None = None
+
+
+class Provider(_Settings):
+    """The keys of a `[providers.NAME]` table, which docs/models.md explains."""
+
+    base_url: str | None = Field(None, repr=False)
+    wire: Literal["chat", "responses", "messages"] = "chat"
+    key_env: str | None = Field(None, pattern=r"^([A-Za-z_][A-Za-z0-9_]{0,63})?$")
+    key_header: str | None = Field(None, pattern=r"^[A-Za-z0-9_-]+$")
+    headers: dict[str, str] = Field({}, repr=False)
+    body: dict[str, Any] = Field({}, repr=False)
+    retries: int = Field(4, ge=0, le=100)
+    idle_timeout_s: float = Field(120.0, gt=0)
+    requests_per_minute: _Count | None = None
+    tokens_per_minute: _Count | None = None
+    context_window: _Count | None = None
+    max_output_tokens: _Count = 8192
+    max_tokens_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    tools: Literal["native", "prompted"] = "native"
+    tool_choice: Literal["named", "required", "auto"] = "named"
+    structured_output: Literal["json_schema", "tool", "json", "prompt"] = "json_schema"
+    prices: OwnPrices | None = None
+
+    @field_validator("body")
+    @classmethod
+    def _is_json(cls, body: Json) -> Json:
+        try:
+            json.dumps(body, allow_nan=False)
+        except (TypeError, ValueError):
+            raise ValueError("JSON has no dates, inf or nan; put the value in quotes") from None
+        return body
+
+
+def _hosted(base_url: str, key_env: str, **settings: Any) -> Json:
+    return {"base_url": base_url, "key_env": key_env, **settings}
+
+
+_OPENAI = _hosted("https://api.openai.com/v1", "OPENAI_API_KEY")
+
+PRESETS: dict[str, Json] = {
+    "openai": {**_OPENAI, "wire": "responses"},
+    "openai-chat": _OPENAI,
+    "openai-responses": {**_OPENAI, "wire": "responses"},
+    "azure": {
+        "key_env": "AZURE_OPENAI_API_KEY",
+        "key_header": "api-key",
+        "max_tokens_field": "max_completion_tokens",
+    },
+    "anthropic": _hosted(
+        "https://api.anthropic.com", "ANTHROPIC_API_KEY", wire="messages", structured_output="tool"
+    ),
+    "gemini": _hosted("https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"),
+    "groq": _hosted("https://api.groq.com/openai/v1", "GROQ_API_KEY", structured_output="tool"),
+    "deepseek": _hosted("https://api.deepseek.com", "DEEPSEEK_API_KEY", structured_output="json"),
+    "openrouter": _hosted("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+    "ollama": _hosted(
+        "http://localhost:11434/v1", "OLLAMA_API_KEY", context_window=4096, max_output_tokens=1024
+    ),
+    "vllm": _hosted(
+        "http://localhost:8000/v1", "VLLM_API_KEY", context_window=32768, max_output_tokens=4096
+    ),
+    "llama.cpp": _hosted(
+        "http://localhost:8080/v1",
+        "LLAMA_API_KEY",
+        context_window=8192,
+        max_output_tokens=2048,
+        tool_choice="required",
+    ),
+}
+
+SELF_HOSTED = ("ollama", "vllm", "llama.cpp")
+
+PRICE_LISTS = {
+    **dict.fromkeys(("openai", "openai-chat", "openai-responses"), "openai"),
+    **{name: name for name in ("azure", "anthropic", "groq", "deepseek", "openrouter")},
+    "gemini": "google",
+}
+"""A preset's name in genai-prices."""
+
+
+def provider_names(config: Config) -> list[str]:
+    """All providers but the embedded one. A mistake in any table is reported, used or not."""
+    for name, table in config.providers.items():
+        if name == EMBEDDED or not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name):
+            raise InputError(
+                f"{CONFIG_FILE}: a provider cannot be called {name!r}. Choose a name of letters, "
+                f"digits, dots and dashes, other than {EMBEDDED!r}."
+            )
+        for model in (None, *_model_tables(name, table)):
+            settings_for(config, name, model)
+    return list(PRESETS | config.providers)
+
+
+def own_settings(config: Config, name: str, model: str | None) -> Json:
+    """What the user wrote for this provider, and over that for this one model."""
+    table = config.providers.get(name, {})
+    shared = {key: value for key, value in table.items() if key != "models"}
+    return shared | _model_tables(name, table).get(model or "", {})
+
+
+def settings_for(config: Config, name: str, model: str | None) -> Provider:
+    try:
+        return Provider.model_validate(PRESETS.get(name, {}) | own_settings(config, name, model))
+    except ValidationError as error:
+        table = f"providers.{name}" + (f", model {one_line(model)}" if model else "")
+        # Not chained: pydantic's own message quotes the value, which may be a secret.
+        raise InputError(f"{CONFIG_FILE}, {table}: {_complaint(error)}") from None
+
+
+def _model_tables(name: str, table: Json) -> dict[str, Json]:
+    models = table.get("models", {})
+    if not (isinstance(models, dict) and all(isinstance(each, dict) for each in models.values())):
+        raise InputError(
+            f'{CONFIG_FILE}: start a model\'s settings with [providers.{name}.models."NAME"].'
+        )
+    return models
+
+
+def _complaint(error: ValidationError) -> str:
+    first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    key = one_line(".".join(map(str, first["loc"])))
+    if first["type"] == "extra_forbidden":
+        known = OwnPrices.model_fields if len(first["loc"]) > 1 else Provider.model_fields
+        return f"unknown key {key}. {suggest(str(first['loc'][-1]), known)}"
+    if key == "key_env":
+        return "key_env is the name of a variable, such as MY_API_KEY. Put the key itself in .env."
+    if first["type"] == "model_type":
+        return "write prices = {input = 1.0, output = 4.0}, in dollars per million tokens."
+    return f"{key}: {first['msg']}."

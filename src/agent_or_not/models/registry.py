@@ -1,0 +1,123 @@
+"""From `PROVIDER:NAME` to a model that can be called."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+
+from agent_or_not.core.config import CONFIG_FILE, Config, read_config, read_env
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.model import Model, ModelInfo
+from agent_or_not.core.text import suggest
+from agent_or_not.models.access import Access, access_for, is_loopback, key_headers
+from agent_or_not.models.endpoint import Endpoint
+from agent_or_not.models.limiter import Limiter
+from agent_or_not.models.local import DEFAULT_MODEL
+from agent_or_not.models.local.source import parse_source
+from agent_or_not.models.prices import Prices, find_listing
+from agent_or_not.models.providers import (
+    EMBEDDED,
+    PRICE_LISTS,
+    SELF_HOSTED,
+    Provider,
+    own_settings,
+    provider_names,
+    settings_for,
+)
+
+_CONCURRENCY = 8
+_UNKNOWN_WINDOW = 128_000
+_EMBEDDED_WINDOW = 8192
+_EMBEDDED_OUTPUT_TOKENS = 512
+
+
+def resolve(spec: str | None, *, base_url: str | None = None, stream: bool = False) -> Endpoint:
+    """Check a model's name, settings and key, without using the network."""
+    config = read_config()
+    known = [EMBEDDED, *provider_names(config)]
+    spec = (config.model or EMBEDDED) if spec is None else spec
+    name, colon, model = (part.strip() for part in spec.partition(":"))
+    if name == EMBEDDED:
+        return _embedded(model or DEFAULT_MODEL, base_url, stream)
+    if name not in known:
+        problem = f"Unknown provider {name!r}" if colon else f"{name!r} names no provider"
+        raise InputError(
+            f"{problem}: write the model as PROVIDER:NAME. {suggest(name, known)} "
+            f"Others can be added in {CONFIG_FILE}."
+        )
+    if not (model and model.isprintable()):
+        raise InputError(f"Name one of the provider's models: --model {name}:NAME")
+    return _remote(config, name, model, base_url, stream)
+
+
+def _embedded(model: str, base_url: str | None, stream: bool) -> Endpoint:
+    if base_url:
+        raise InputError(
+            "--base-url does not apply to the embedded model. "
+            "Name the server's model too: --model openai-chat:NAME"
+        )
+    info = ModelInfo(
+        f"{EMBEDDED}:{model}",
+        _EMBEDDED_WINDOW,
+        _EMBEDDED_OUTPUT_TOKENS,
+        prompted_tools=True,
+        retries=1,
+        weights=parse_source(model).label,
+    )
+    # Reading a long prompt on a CPU takes minutes, in silence. The trial's timeout bounds it.
+    return Endpoint(info, 1, stream, Provider(tools="prompted", idle_timeout_s=86_400))
+
+
+def _remote(config: Config, name: str, model: str, base_url: str | None, stream: bool) -> Endpoint:
+    settings, own = settings_for(config, name, model), own_settings(config, name, model)
+    access = access_for(name, settings, own, base_url, read_env())
+    if access.origin == "https://api.openai.com" and "max_tokens_field" not in own:
+        settings = settings.model_copy(update={"max_tokens_field": "max_completion_tokens"})
+    vendor_url = None if is_loopback(access.url) else access.url
+    listing = find_listing(model, vendor_url, PRICE_LISTS.get(name))
+    window = settings.context_window or (listing and listing.context_window) or _UNKNOWN_WINDOW
+    info = ModelInfo(
+        f"{name}:{model}",
+        window,
+        settings.max_output_tokens,
+        prompted_tools=settings.tools == "prompted",
+        retries=settings.retries,
+    )
+    # A server that queues requests would have its queue counted as the model's latency.
+    concurrency = config.concurrency or (1 if name in SELF_HOSTED else _CONCURRENCY)
+    source = settings.prices or listing
+    return Endpoint(info, concurrency, stream, settings, access, Prices(source) if source else None)
+
+
+@asynccontextmanager
+async def open_models(endpoints: Sequence[Endpoint]) -> AsyncIterator[list[Model]]:
+    """Load all that calls will need, so that no trial pays for it. No request is sent."""
+    from agent_or_not.models.connection import Connection
+    from agent_or_not.models.http_model import HttpModel
+
+    limiters: dict[tuple[object, ...], Limiter] = {}
+    models: list[Model] = []
+    async with AsyncExitStack() as stack:
+        for named in endpoints:
+            endpoint = await _start(named, stack) if named.embedded else named
+            assert endpoint.access is not None
+            limits = endpoint.settings.requests_per_minute, endpoint.settings.tokens_per_minute
+            account = (endpoint.provider, endpoint.access.origin, *limits)
+            limiter = limiters.setdefault(account, Limiter(*limits))
+            connection = Connection(endpoint.access)
+            stack.push_async_callback(connection.close)
+            models.append(HttpModel(endpoint, connection, limiter))
+        yield models
+
+
+async def _start(endpoint: Endpoint, stack: AsyncExitStack) -> Endpoint:
+    from agent_or_not.models.local.server import serve
+
+    server = await stack.enter_async_context(serve(endpoint.model))
+    access = Access(
+        f"{server.base_url}/chat/completions",
+        key_headers(endpoint.settings, server.key),
+        (server.key,),
+        "Run the command again.",
+    )
+    info = replace(endpoint.info, context_window=server.context_window, weights=server.weights)
+    return replace(endpoint, info=info, access=access)

@@ -1,0 +1,1 @@
+"""The three wire formats: pure encoders of requests and decoders of replies."""
