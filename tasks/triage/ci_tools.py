@@ -86,7 +86,7 @@ def _nearness(number: int, ends: list[int]) -> tuple[bool, int]:
 
 
 def _pack(rankings: list[list[tuple[int, str]]], room_tokens: int) -> list[str]:
-    """Take the rankings' lines in turn, leaving out passes and lines that differ only in numbers."""
+    """Take the rankings' lines in turn, without passes or lines that differ only in numbers."""
     weights = [1] * (len(rankings) - 1) + [5]  # Mere warnings get one turn in five.
     turns = sorted(
         (place * weight, number, line)

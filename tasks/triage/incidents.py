@@ -23,6 +23,8 @@ class Fault:
     service: str | None
     evidence: tuple[str, ...]
     """What must be seen to know the answer. Quoting any one of them earns the evidence point."""
+    also_accepted: tuple[str, ...] = ()
+    """Good quotes whose form depends on the query, so that they need not have been seen."""
 
 
 def _logged(cause: str, world: World) -> Fault:
@@ -61,7 +63,7 @@ def _runaway_job(world: World) -> Fault:
     symptom = world.random.choice(wording.STARVED).format(host=host)
     world.log(world.path[-1], "ERROR", symptom, _ONSET)
     owner, message = world.origins[job["id"]]
-    return Fault("runaway_job", owner, (" | ".join(map(str, job.values())), message))
+    return Fault("runaway_job", owner, (message,), (" | ".join(map(str, job.values())),))
 
 
 def _bad_data(world: World, *, names_row: bool) -> Fault:
@@ -121,7 +123,7 @@ def _incident(case_id: str, recipe: int, copy: int) -> Case:
         id=case_id,
         input=_alert(world, severity),
         expected={
-            "evidence": list(fault.evidence) if fault.service else None,
+            "evidence": [*fault.evidence, *fault.also_accepted] if fault.service else None,
             "service": fault.service,
             "root_cause": fault.cause,
             "severity": severity,

@@ -75,7 +75,8 @@ async def validate(answer: Failure, context: Context) -> dict[str, str]:
 
 
 async def abstains(answer: Failure, context: Context) -> tuple[str, ...]:
-    return ("evidence", "category") if answer.category == "unknown" else ()
+    settled = answer.category != "unknown" and was_seen(answer.evidence, context)
+    return () if settled else ("evidence", "category")
 
 
 def logdx_task(folder: Path) -> Task:

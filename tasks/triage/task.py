@@ -38,6 +38,7 @@ RootCause = Literal[
     "out_of_memory", "disk_full", "expired_credential", "bad_deploy", "bad_config",
     "network", "runaway_job", "bad_data", "cannot_tell",
 ]  # fmt: skip
+_FINDING = ("evidence", "service", "root_cause")
 
 
 class Diagnosis(BaseModel):
@@ -54,7 +55,7 @@ async def validate(answer: Diagnosis, context: Context) -> dict[str, str]:
     if answer.root_cause == "cannot_tell":
         if answer.service is not None or answer.evidence is not None:
             why = "With cannot_tell, evidence and service are null. Otherwise name the cause."
-            complaints = dict.fromkeys(("evidence", "service", "root_cause"), why)
+            complaints = dict.fromkeys(_FINDING, why)
         return complaints
     if _name(answer.service) not in SERVICES:
         complaints["service"] = "Give the name of one service, as the logs spell it."
@@ -64,7 +65,9 @@ async def validate(answer: Diagnosis, context: Context) -> dict[str, str]:
 
 
 async def abstains(answer: Diagnosis, context: Context) -> tuple[str, ...]:
-    return ("evidence", "service", "root_cause") if answer.root_cause == "cannot_tell" else ()
+    """A diagnosis whose quote is made up is as open as none."""
+    settled = answer.root_cause != "cannot_tell" and was_seen(answer.evidence or "", context)
+    return () if settled else _FINDING
 
 
 def score(answer: Json, expected: Json) -> dict[str, float]:
