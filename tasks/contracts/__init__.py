@@ -1,0 +1,1 @@
+"""Key terms from a contract."""

@@ -1,0 +1,80 @@
+"""Extract the parties, date, fee, notice period and governing law from a contract."""
+
+from datetime import date
+from pathlib import Path
+
+import yaml
+from pydantic import BaseModel, Field
+
+from agent_or_not.bounded_agent.toolsets.calculator import calculate
+from agent_or_not.core.task import Case, Task
+from agent_or_not.tasks.contracts import checks
+from agent_or_not.tasks.contracts.cuad import read_cuad
+from agent_or_not.tasks.contracts.scoring import score
+from agent_or_not.tasks.kit.documents import DOCUMENT_TOOLS, gather_passages, opening
+
+INSTRUCTIONS = """\
+Extract the key terms of the contract. Use only what it says. If it does not state a term, give \
+null. An amendment overrides the clause that it changes."""
+
+PARTIES = "full names of the parties that make the contract, as written"
+EFFECTIVE_DATE = "the day it takes effect, which may differ from the day it was signed"
+GOVERNING_LAW = "the state or country whose law governs it, in English"
+
+QUERIES = {
+    "effective_date": "effective date as of, takes effect, enters into force, commences, 生效",
+    "annual_amount": "annual fee price per year month quarter, pay rent charge, 费用 每年 每月",
+    "termination_notice_days": "terminate for convenience without cause, days written notice, 解除 提前 通知",
+    "renewal_notice_days": "term automatically renew successive, unless notice days prior expiration",
+    "governing_law": "governed by construed under the laws of, governing law, 适用 法律",
+}
+
+
+class Contract(BaseModel):
+    parties: list[str] = Field(max_length=20, description=PARTIES)
+    effective_date: date | None = Field(description=EFFECTIVE_DATE)
+    annual_amount: float | None = Field(
+        description="recurring fees for one year: a monthly fee times 12, a quarterly fee times 4; "
+        "no one-off fees or deposits"
+    )
+    termination_notice_days: int | None = Field(
+        description="days of notice to end it without cause; a week is 7 days, a month 30"
+    )
+    governing_law: str | None = Field(description=GOVERNING_LAW)
+
+
+class CuadContract(BaseModel):
+    parties: list[str] = Field(max_length=20, description=PARTIES)
+    effective_date: date | None = Field(description=EFFECTIVE_DATE)
+    renewal_notice_days: int | None = Field(
+        description="days of notice to stop it from renewing; a week is 7 days, a month 30"
+    )
+    governing_law: str | None = Field(description=GOVERNING_LAW)
+
+
+def task(data: Path | None = None) -> Task:
+    """The bundled contracts, or with `data` those of CUAD, asking for what it labels."""
+    schema = CuadContract if data else Contract
+    queries = [QUERIES[name] for name in schema.model_fields if name in QUERIES]
+    return Task(
+        name="contracts",
+        instructions=INSTRUCTIONS,
+        schema=schema,
+        cases=read_cuad(data) if data else _bundled(),
+        tools=[*DOCUMENT_TOOLS, calculate],
+        gather=gather_passages([*queries, "amendment amended replaced annex schedule, 补充 附件"]),
+        opening=opening,
+        validate=checks.validate,
+        abstains=checks.abstains,
+        score=score,
+    )
+
+
+def _bundled() -> list[Case]:
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    files = sorted(Path(__file__).with_name("cases").glob("*.yaml"))
+    rows = [row for file in files for row in yaml.load(file.read_text("utf-8"), loader)]
+    return [
+        Case(r["id"], r["input"], r["expected"], tuple(r["tags"]), evidence=tuple(r["evidence"]))
+        for r in sorted(rows, key=lambda row: row["id"])
+    ]
