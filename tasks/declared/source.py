@@ -87,4 +87,5 @@ def _explain(fault: ErrorDetails, key: str) -> str:
     if kind == "literal_error":
         return f"{quoted(fault['input'])} is not known. Write {fault['ctx']['expected']}."
     wanted = fault["msg"].replace("a valid dictionary", "a mapping").replace("Input", "It")
-    return f"{quoted(fault['input'])} does not fit here. {wanted}.{example}"
+    value = "this" if "mcp" in place else quoted(fault["input"])  # Settings may hold a key.
+    return f"{value} does not fit here. {wanted}.{example}"

@@ -8,22 +8,28 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from agent_or_not.tasks.readers.cells import normalise
 from agent_or_not.tasks.readers.dates import DateOrder
 from agent_or_not.tasks.readers.numbers import DecimalMark
+from agent_or_not.tasks.readers.trees import plain
 
 FieldType = Literal["text", "integer", "number", "date", "boolean", "list"]
 Match = Literal["exact", "tolerance", "fuzzy", "set"]
 ToolsetName = Literal["basic", "files", "shell", "web", "all"]
 
-_TYPE_SYNONYMS = {"string": "text", "str": "text", "int": "integer", "float": "number"} | {
+_TYPE_SYNONYMS = {
+    "string": "text",
+    "str": "text",
+    "int": "integer",
+    "float": "number",
     "bool": "boolean",
     "array": "list",
 }
+_PERCENT = r"^[0-9]*\.?[0-9]+ ?%$"
 _MATCHES_BY_TYPE: dict[FieldType, tuple[Match, ...]] = {
     "text": ("exact", "fuzzy"),
     "integer": ("exact", "tolerance"),
     "number": ("exact", "tolerance"),
     "date": ("exact",),
     "boolean": ("exact",),
-    "list": ("set", "exact", "fuzzy"),
+    "list": ("exact", "set", "fuzzy"),
 }
 
 
@@ -76,8 +82,8 @@ class FieldSpec(_Section):
     optional: bool = False
     """Whether the right answer may be that there is no value."""
     match: Annotated[Match, Keyword] | None = None
-    """How an answer is compared with its label. The default is set for lists, else exact."""
-    tolerance: Annotated[str, Field(pattern=r"^[0-9]*\.?[0-9]+ ?%?$")] | float | None = None
+    """How an answer is compared with its label. The default is exact."""
+    tolerance: Annotated[float, Field(ge=0)] | Annotated[str, Field(pattern=_PERCENT)] | None = None
     """How far a number may be from its label: 0.01, or a share of it such as 2%."""
     weight: Annotated[float, Field(ge=0)] = 1
     """The field's weight in a case's score. With 0 it needs no labels."""
@@ -86,8 +92,7 @@ class FieldSpec(_Section):
 
     @property
     def matching(self) -> Match:
-        default = _MATCHES_BY_TYPE[self.type][0] if self.tolerance is None else "tolerance"
-        return self.match or default
+        return self.match or ("exact" if self.tolerance is None else "tolerance")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -99,8 +104,6 @@ class FieldSpec(_Section):
             )
         if (self.matching == "tolerance") != (self.tolerance is not None):
             raise ValueError("`match: tolerance` and a `tolerance` go together. Add or drop one.")
-        if isinstance(self.tolerance, float) and self.tolerance < 0:
-            raise ValueError("the tolerance is below 0. Drop its sign.")
         if self.choices is not None:
             if self.type not in ("text", "list") or self.match == "fuzzy":
                 raise ValueError("choices need a text or list that is not fuzzy. Drop one of them.")
@@ -122,7 +125,7 @@ class GatherCall(_Section):
     """A fixed tool call, whose result the single model call reads after the input."""
 
     tool: Text
-    arguments: dict[str, Any] = {}
+    arguments: Annotated[dict[str, Any], BeforeValidator(plain)] = {}
     """In a text, {input} stands for the case's input."""
 
 

@@ -8,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from agent_or_not.cli.output import show
+
 
 def init(
     name: Annotated[str, typer.Argument(help="The task's name. NAME.yaml is written.")],
@@ -17,7 +19,6 @@ def init(
     ] = None,
 ) -> None:
     """Write a task that needs no code, with sample cases or for your own."""
-    from agent_or_not.core.text import printable
     from agent_or_not.tasks.declared.scaffold import write_task
 
     task, *others = write_task(name, cases)
@@ -29,4 +30,4 @@ def init(
         f"  {join(['bench', 'check', str(task)])}",
         f"  {join(['bench', 'run', str(task)])}",
     ]
-    typer.echo(printable("\n".join(lines)))
+    show("\n".join(lines))

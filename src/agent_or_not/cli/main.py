@@ -16,8 +16,14 @@ COMMANDS = (
     # name, module in this package, its function or Typer group, heading in --help
     ("run", "run", "run", "Measure"),
     ("resume", "run", "resume", "Measure"),
+    ("report", "report", "report", "Decide"),
+    ("compare", "compare", "compare", "Decide"),
+    ("import", "importing", "import_trials", "Decide"),
+    ("plan", "plan", "plan", "Decide"),
     ("tasks", "tasks", "tasks", "Set up"),
+    ("init", "init", "init", "Set up"),
     ("check", "tasks", "check", "Set up"),
+    ("models", "models", "models", "Set up"),
 )
 
 

@@ -1,0 +1,44 @@
+"""The pydantic schema that a task file's fields stand for."""
+
+import datetime as dt
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, create_model
+
+from agent_or_not.tasks.declared.spec import FieldSpec
+
+_TYPES = {
+    "text": str,
+    "list": str,
+    "integer": int,
+    "number": float,
+    "date": dt.date,
+    "boolean": bool,
+}
+
+
+def answer_schema(fields: Mapping[str, FieldSpec]) -> type[BaseModel]:
+    # The user's names are aliases, so that `Due date`, `copy` and `model_name` are all allowed.
+    definitions: dict[str, Any] = {
+        f"field_{number}": (
+            _annotation(field),
+            Field(_default(field), alias=name, description=field.description),
+        )
+        for number, (name, field) in enumerate(fields.items())
+    }
+    return create_model("Answer", **definitions)
+
+
+def _annotation(field: FieldSpec) -> Any:
+    kind: Any = Literal[tuple(field.choices)] if field.choices else _TYPES[field.type]
+    if field.type == "list":
+        return list[kind]
+    return kind | None if field.optional else kind
+
+
+def _default(field: FieldSpec) -> Any:
+    """What an answer that leaves the field out is taken to say. `...` makes it required."""
+    if not field.optional:
+        return ...
+    return [] if field.type == "list" else None

@@ -1,0 +1,165 @@
+"""Turn a task file and its cases into a `Task`. Everything wrong with them is raised together."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel
+
+from agent_or_not.bounded_agent.mcp.settings import read_server
+from agent_or_not.core.answers import explain
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.events import Risk
+from agent_or_not.core.messages import Json
+from agent_or_not.core.policy import Policy
+from agent_or_not.core.task import Case, Task
+from agent_or_not.core.text import printable, suggest
+from agent_or_not.core.tools import Tool
+from agent_or_not.tasks.declared import workspace
+from agent_or_not.tasks.declared.answer import answer_schema
+from agent_or_not.tasks.declared.checks import score_fields, ungrounded
+from agent_or_not.tasks.declared.source import Source, read_source
+from agent_or_not.tasks.declared.steps import gather_step, grounding_validator
+from agent_or_not.tasks.kit.documents import DOCUMENT_TOOLS, opening
+from agent_or_not.tasks.readers.cases import read_cases
+from agent_or_not.tasks.readers.labels import Spelling
+from agent_or_not.tasks.readers.problems import Problems, quoted
+
+_CASES_TRIED_FOR_GROUNDING = 20
+
+
+def load_declared(path: Path, data: Path | None) -> Task:
+    """Read the task file at `path`. `data` replaces the case file that it names."""
+    source = read_source(path)
+    spec, problems = source.spec, Problems()
+    schema = answer_schema(spec.fields)
+    tools = [*DOCUMENT_TOOLS, *workspace.trial_tools(spec.toolsets)]
+    servers = _servers(source, problems)
+    policy = Policy(dict.fromkeys(spec.allow, "allow"))
+    _check_tool_use(source, tools, policy, problems)
+    cases: list[Case] = []
+    setup = None
+    with problems.collect(source.where("workspace")):
+        setup = _setup(source, data)
+    with problems.collect():
+        cases = _cases(source, data, schema)
+    problems.raise_any()
+    for warning in _warnings(source, cases):
+        logging.getLogger(__name__).warning("Warning: %s", printable(warning))
+    return Task(
+        name=spec.name or (path.resolve().parent.name if path.stem == "task" else path.stem),
+        instructions=spec.instructions,
+        schema=schema,
+        cases=cases,
+        tools=tools,
+        gather=gather_step(spec),
+        opening=opening,
+        validate=grounding_validator(spec.fields),
+        score=partial(score_fields, spec.fields),
+        weights={name: field.weight for name, field in spec.fields.items()},
+        setup=setup,
+        permissions=policy.rules,
+        mcp=servers,
+    )
+
+
+def _cases(source: Source, data: Path | None, schema: type[BaseModel]) -> list[Case]:
+    spec = source.spec
+    path = data or (source.beside(spec.cases) if spec.cases else None)
+    if path is None:
+        raise InputError(f"{source.where()}: add `cases: cases.csv`, or pass --data FILE.")
+    if data is None and not path.exists():
+        raise InputError(
+            f"{source.where('cases')}: {path} does not exist. Give its path from the task "
+            "file's folder."
+        )
+    spelling = Spelling(
+        spec.dates,
+        spec.decimal,
+        f"`dates: dmy` or `dates: mdy` in {source.path.name}",
+        f'`decimal: "."` or `decimal: ","` in {source.path.name}',
+    )
+    scored = [name for name, field in spec.fields.items() if field.weight]
+    cases = read_cases(path, schema, spelling=spelling, required=scored)
+    if unscored := [quoted(case.id) for case in cases if case.expected.keys().isdisjoint(scored)]:
+        raise InputError(
+            f"{path}: only fields of weight 0 are labelled in {', '.join(unscored[:10])}. "
+            "Label another field, or drop these cases."
+        )
+    return cases
+
+
+def _setup(
+    source: Source, data: Path | None
+) -> Callable[[Any], AbstractContextManager[Path]] | None:
+    spec = source.spec
+    if workspace.WORK_IN_A_FOLDER.isdisjoint(spec.toolsets):
+        if spec.workspace:
+            raise InputError("no tool works in this folder. Add `toolsets: [files]`.")
+        return None
+    folder, files = Path(), []
+    if spec.workspace:
+        folder = source.beside(spec.workspace).absolute()
+        labelled = filter(None, [data, source.beside(spec.cases) if spec.cases else None])
+        files = workspace.workspace_files(folder, labelled)
+    return lambda _: workspace.fresh_copy(folder, files)
+
+
+def _servers(source: Source, problems: Problems) -> dict[str, Json | None]:
+    named = source.spec.mcp
+    servers = dict.fromkeys(named) if isinstance(named, list) else named
+    for name, settings in servers.items():
+        with problems.collect(source.where("mcp", name)):
+            read_server(name, settings)
+    return servers
+
+
+def _check_tool_use(
+    source: Source, tools: Sequence[Tool], policy: Policy, problems: Problems
+) -> None:
+    spec, by_name = source.spec, {tool.name: tool for tool in tools}
+    # What an MCP server offers is known only once it runs.
+    from_servers = tuple(re.sub(r"[^A-Za-z0-9_-]", "_", name) + "_" for name in spec.mcp)
+    allowable = [*by_name, *get_args(Risk)]
+    for name in spec.allow:
+        if name not in allowable and not name.startswith(from_servers):
+            problems.add(source.where("allow"), f"no tool is {name!r}. {suggest(name, allowable)}")
+    for index, call in enumerate(spec.gather):
+        where = source.where("gather", index, "tool")
+        if call.tool.startswith(from_servers) and call.tool not in by_name:
+            continue
+        if call.tool not in by_name:
+            problems.add(where, f"no tool is {call.tool!r}. {suggest(call.tool, by_name)}")
+        elif policy.rule_for(by_name[call.tool]) != "allow":
+            problems.add(where, f"{call.tool} may not run unasked. Add `allow: [{call.tool}]`.")
+        else:
+            try:
+                by_name[call.tool].check(call.arguments)
+            except ValueError as error:
+                faults = "; ".join(map(str, explain(error)))
+                problems.add(where, f"its arguments do not fit ({faults}). Correct them.")
+
+
+def _warnings(source: Source, cases: Sequence[Case]) -> Iterator[str]:
+    """What would tilt the comparison. The labels only prompt advice here; they change no step."""
+    spec = source.spec
+    if spec.workspace or spec.mcp or not {"web", "all"}.isdisjoint(spec.toolsets):
+        if not spec.gather:
+            yield (
+                f"{source.where()}: the agent can look things up that the pipeline never sees. "
+                "For a fair comparison, give the pipeline its look-ups under `gather:`."
+            )
+        return
+    tried = cases[:_CASES_TRIED_FOR_GROUNDING]
+    misses = Counter(name for c in tried for name in ungrounded(spec.fields, c.expected, c.input))
+    for name, number in misses.items():
+        yield (
+            f"{source.where('fields', name)}: in {number} of the first {len(tried)} cases the "
+            "label is not in the input, so the validator would reject the right answer. "
+            "Check the labels, or add `grounded: false` to this field."
+        )

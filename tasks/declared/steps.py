@@ -1,0 +1,61 @@
+"""A declared task's gather step and validator. Neither is built from the labels."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from pydantic import BaseModel
+
+from agent_or_not.core import answers, tokens
+from agent_or_not.core.problem import Gather, Validator
+from agent_or_not.core.shaping import cut
+from agent_or_not.core.text import one_line
+from agent_or_not.core.threads import invoke
+from agent_or_not.core.tools import Context
+from agent_or_not.tasks.declared.checks import ungrounded
+from agent_or_not.tasks.declared.spec import FieldSpec, TaskFile
+from agent_or_not.tasks.kit.documents import DOCUMENT_TOOLS, gather_passages
+
+
+def gather_step(spec: TaskFile) -> Gather:
+    """The input, or its best passages for each field, and then the file's fixed tool calls."""
+    passages = gather_passages([_query(name, field) for name, field in spec.fields.items()])
+
+    async def gather(context: Context) -> str:
+        room = context.room_tokens
+        spare = max(room // 2, room - tokens.estimate_text(context.input))
+        found = ""
+        for call in spec.gather:
+            result = await context.call(call.tool, **_filled(call.arguments, context.input))
+            found += cut(f"\n\nResult of {call.tool}:\n{result.text}", spare // len(spec.gather))[0]
+        rest = replace(context, room_tokens=room - tokens.estimate_text(found))
+        return f"{await invoke(passages, rest)}{found}"
+
+    return gather
+
+
+def _query(name: str, field: FieldSpec) -> str:
+    return " ".join([name.replace("_", " "), field.description or "", *(field.choices or ())[:10]])
+
+
+def _filled(value: Any, text: str) -> Any:
+    if isinstance(value, dict):
+        return {key: _filled(item, text) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_filled(item, text) for item in value]
+    return value.replace("{input}", text) if isinstance(value, str) else value
+
+
+def grounding_validator(fields: Mapping[str, FieldSpec]) -> Validator:
+    own_tools = {tool.name for tool in DOCUMENT_TOOLS}  # Their passage numbers prove nothing.
+
+    def validate(answer: BaseModel, context: Context) -> dict[str, str]:
+        seen = (r.text for r in context.results if r.ok and r.tool not in own_tools)
+        missing = ungrounded(fields, answers.dump(answer), "\n".join([context.input, *seen]))
+        return {
+            name: f"{one_line(str(value), 80)} is not in the input. Give the value that it states"
+            + (", or leave the field empty if it states none." if fields[name].optional else ".")
+            for name, value in missing.items()
+        }
+
+    return validate

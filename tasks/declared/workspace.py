@@ -1,0 +1,79 @@
+"""Toolsets for a declared task. Each trial works on its own copy of a folder without labels."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from agent_or_not.bounded_agent.toolsets import toolset
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.messages import Json
+from agent_or_not.core.tools import Context, Tool
+from agent_or_not.tasks.readers.limits import MAX_UNPACKED_BYTES, MB
+
+WORK_IN_A_FOLDER = frozenset({"files", "shell", "all"})
+_RUN_FILE = "trials.jsonl"
+
+
+def trial_tools(names: Iterable[str]) -> list[Tool]:
+    """The toolsets' tools. They work in the folder that `fresh_copy` made for the trial."""
+    tools: dict[str, Tool] = {}
+    for name in names:
+        for each in toolset(name, Path()):
+            tools[each.name] = _in_trial_folder(name, each) if name in WORK_IN_A_FOLDER else each
+    return list(tools.values())
+
+
+def _in_trial_folder(name: str, described: Tool) -> Tool:
+    async def run(arguments: Json, context: Context) -> Any:
+        rooted = next(each for each in toolset(name, context.state) if each.name == described.name)
+        return await rooted.run(arguments, context)
+
+    return replace(described, run=run)
+
+
+def workspace_files(folder: Path, labelled: Iterable[Path]) -> list[Path]:
+    """What each trial gets a copy of. The folder must hold none of the `labelled` files."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Name one, from the task file's folder.")
+    secrets = [path for path in labelled if path.is_file()]
+    files, size = [], 0
+    for file in _visible_files(folder):
+        if any(map(file.samefile, secrets)):
+            raise InputError(
+                f"{file} holds the right answers, and an agent could read it. "
+                "Move the files that the tools need into a folder of their own, and name that."
+            )
+        size += file.stat().st_size
+        if size > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{folder} holds over {MAX_UNPACKED_BYTES // MB} MB, and each trial copies it. "
+                "Name a smaller folder."
+            )
+        files.append(file.relative_to(folder))
+    return files
+
+
+def _visible_files(folder: Path) -> Iterator[Path]:
+    """Not links, hidden files (.env, .git) or stored runs: they may hold keys or right answers."""
+    for parent, folders, names in os.walk(folder):
+        is_run = _RUN_FILE in names
+        folders[:] = [name for name in folders if not (is_run or name.startswith("."))]
+        for name in names:
+            file = Path(parent, name)
+            if not (is_run or name.startswith(".") or file.is_symlink()) and file.is_file():
+                yield file
+
+
+@contextmanager
+def fresh_copy(folder: Path, files: Iterable[Path]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="agent-or-not-", ignore_cleanup_errors=True) as copy:
+        for file in files:
+            target = Path(copy, file)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(folder / file, target)
+        yield Path(copy)
