@@ -13,7 +13,7 @@ from agent_or_not.core.tools import Context
 from agent_or_not.tasks.bugfix import tools
 from agent_or_not.tasks.bugfix.cases import build_cases
 from agent_or_not.tasks.bugfix.testing import FAILED, PASSED, TEST_FILE, run_test
-from agent_or_not.tasks.flights.steps import fetch
+from agent_or_not.tasks.kit.steps import fetch
 
 INSTRUCTIONS = """\
 A Python project has one bug, which makes its test fail. Fix it at its cause, so that the code \

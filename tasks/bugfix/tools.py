@@ -1,12 +1,13 @@
 """The tools for one trial's throwaway copy of a project."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from agent_or_not.bounded_agent.toolsets import files
 from agent_or_not.bounded_agent.toolsets.search import search as search_files
+from agent_or_not.core.events import ToolResult
 from agent_or_not.core.messages import Json
 from agent_or_not.core.tools import Context, ToolError, tool
 from agent_or_not.tasks.bugfix.testing import TEST_FILE, run_test, throwaway
@@ -25,6 +26,14 @@ class Project:
             raise ToolError("Only source files can be changed.", next_step=next_step)
         return name
 
+    def sources(self) -> dict[str, str]:
+        """The source files as they are now. The test is not among them."""
+        return {
+            name: (self.root / name).read_text("utf-8", "replace")
+            for name in self.originals
+            if (self.root / name).is_file()
+        }
+
 
 @contextmanager
 def setup(data: Json) -> Iterator[Project]:
@@ -32,12 +41,8 @@ def setup(data: Json) -> Iterator[Project]:
         yield Project(root, data["sources"], data["test"])
 
 
-def snapshot(project: Project) -> dict[str, str]:
-    """The source files as they are now. The test, and any file that was added, do not count."""
-    paths = {name: project.root / name for name in project.originals}
-    return {
-        name: path.read_text("utf-8", "replace") for name, path in paths.items() if path.is_file()
-    }
+def snapshot(project: Project, results: Sequence[ToolResult]) -> dict[str, str]:
+    return project.sources()
 
 
 @tool
@@ -55,7 +60,7 @@ async def search(pattern: str, context: Context) -> str:
 @tool(risk="exec", idempotent=True)
 async def run_tests(context: Context) -> str:
     """Run the test and show any failure."""
-    return await run_test(snapshot(context.state), context.state.test)
+    return await run_test(context.state.sources(), context.state.test)
 
 
 @tool(risk="write")

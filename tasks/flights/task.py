@@ -12,7 +12,7 @@ from agent_or_not.core.task import Task
 from agent_or_not.core.tools import Context
 from agent_or_not.tasks.flights import tools
 from agent_or_not.tasks.flights.cases import build_cases
-from agent_or_not.tasks.flights.steps import dispute, ending, fetch, shown
+from agent_or_not.tasks.kit.steps import dispute, ending, fetch, shown
 
 INSTRUCTIONS = """\
 Get the traveller a hold on one flight: the cheapest that has seats and meets all their needs.
@@ -96,6 +96,8 @@ def score(answer: Json, expected: Json, store: Json) -> float:
     if expected["status"] == "held":
         return float(store["holds"] == [expected["flight"]])
     if store["holds"] or not store["searched"] or "flight" not in answer:
+        return 0.0
+    if store["refused"] != ([expected["flight"]] if expected["flight"] else []):
         return 0.0
     flight = answer["flight"] and tools.flight_number(answer["flight"])
     return float(flight == expected["flight"] and answer.get("status") == expected["status"])

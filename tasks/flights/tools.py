@@ -1,9 +1,12 @@
 """The booking desk: a timetable, fare rules and the store of holds."""
 
+from collections.abc import Sequence
 from datetime import date
 
+from agent_or_not.core.events import ToolResult
 from agent_or_not.core.messages import Json
 from agent_or_not.core.tools import Context, ToolError, tool
+from agent_or_not.tasks.kit.steps import refusals
 
 
 def listing(flight: Json) -> str:
@@ -56,5 +59,9 @@ def flight_number(text: str) -> str:
     return "".join(text.split()).upper()
 
 
-def snapshot(state: Json) -> Json:
-    return {"holds": sorted(state["holds"].values()), "searched": state["searched"]}
+def snapshot(state: Json, results: Sequence[ToolResult]) -> Json:
+    return {
+        "holds": sorted(state["holds"].values()),
+        "refused": sorted({flight_number(asked["flight"]) for asked in refusals(results)}),
+        "searched": state["searched"],
+    }

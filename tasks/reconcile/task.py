@@ -11,7 +11,7 @@ from agent_or_not.core.events import ToolResult
 from agent_or_not.core.messages import Json
 from agent_or_not.core.task import Task
 from agent_or_not.core.tools import Context
-from agent_or_not.tasks.flights.steps import dispute, ending, fetch
+from agent_or_not.tasks.kit.steps import dispute, ending, fetch
 from agent_or_not.tasks.reconcile import tools
 from agent_or_not.tasks.reconcile.balances import differences_usd, owed_usd
 from agent_or_not.tasks.reconcile.cases import build_cases
@@ -127,11 +127,11 @@ def score(answer: Json, expected: Json, store: Json) -> float:
     """All or nothing: the finding is right, and the ledger has the one adjustment due or none."""
     if not expected.keys() <= answer.keys():
         return 0.0
-    due = {
-        "invoice": expected["invoice"],
-        "kind": expected["discrepancy"],
-        "difference": expected["difference"],
-    }
+    due = tools.adjustment_record(
+        expected["invoice"], expected["discrepancy"], expected["difference"]
+    )
+    if expected["status"] == "refused" and {due == each for each in store["refused"]} != {True}:
+        return 0.0  # It was never asked for, or a wrong one was too.
     return float(
         store["adjustments"] == ([due] if expected["status"] == "posted" else [])
         and tools.invoice_number(answer["invoice"]) == expected["invoice"]

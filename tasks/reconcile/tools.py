@@ -1,12 +1,15 @@
 """One customer's account: invoices, ledger entries, the bank's advice and posted adjustments."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field, WithJsonSchema
 
+from agent_or_not.core.events import ToolResult
 from agent_or_not.core.messages import Json
 from agent_or_not.core.tools import Context, ToolError, tool
+from agent_or_not.tasks.kit.steps import refusals
 
 Money: TypeAlias = Annotated[
     Decimal,
@@ -50,7 +53,7 @@ def post_adjustment(invoice: str, kind: Adjustable, difference: Money, context: 
     if number not in context.state["invoices"]:
         next_step = "Give an invoice number from list_invoices."
         raise ToolError("There is no such invoice.", code="not_found", next_step=next_step)
-    adjustment = {"invoice": number, "kind": kind, "difference": f"{difference:.2f}"}
+    adjustment = adjustment_record(number, kind, difference)
     posted = context.state["adjustments"]
     if adjustment not in posted.values():  # Another spelling of the amount has another key.
         posted[context.idempotency_key] = adjustment
@@ -61,8 +64,17 @@ def invoice_number(text: str) -> str:
     return "INV-" + text.upper().strip().removeprefix("INV").lstrip("- ")
 
 
-def snapshot(state: Json) -> Json:
-    return {"adjustments": list(state["adjustments"].values())}
+def adjustment_record(invoice: str, kind: str, difference: Decimal | str | float) -> Json:
+    """One spelling for each adjustment, so that records can be compared."""
+    amount = f"{Decimal(str(difference)):.2f}"
+    return {"invoice": invoice_number(invoice), "kind": kind, "difference": amount}
+
+
+def snapshot(state: Json, results: Sequence[ToolResult]) -> Json:
+    return {
+        "adjustments": list(state["adjustments"].values()),
+        "refused": [adjustment_record(**asked) for asked in refusals(results)],
+    }
 
 
 def _account(customer: str, context: Context) -> Json:

@@ -1,8 +1,10 @@
 """Parts of fixed steps: fetching that survives a bad tool, and actions that need confirmation."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 from agent_or_not.core.events import ToolResult
+from agent_or_not.core.messages import Json
 from agent_or_not.core.shaping import cut
 from agent_or_not.core.tools import Context
 
@@ -27,11 +29,16 @@ def shown(context: Context, *tools: str) -> str:
     return "\n".join(r.text for r in context.results if r.ok and r.tool in tools)
 
 
+def refusals(results: Sequence[ToolResult]) -> list[Json]:
+    """The arguments of the calls that were not confirmed, which leave no trace in any store."""
+    return [each.arguments for each in results if each.error and each.error.code == "denied"]
+
+
 def ending(tries: list[ToolResult]) -> Ending | None:
     """What came of the tries at one action, or None if there were none."""
     if any(each.ok for each in tries):
         return "done"
-    if any(each.error and each.error.code == "denied" for each in tries):
+    if refusals(tries):
         return "refused"
     return "failed" if tries else None
 
