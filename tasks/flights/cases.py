@@ -169,7 +169,6 @@ def _case(random: Random, case_id: str, request: _Request, kind: str, dev: bool)
             "flights": request.flights,
             "fares": {letter: fare.text for letter, fare in request.fares.items()},
             "holds": {},
-            "searched": False,
         },
         approvals={"hold_seat": kind != "refused"},
         evidence=tuple(evidence),

@@ -22,7 +22,6 @@ def search_flights(origin: str, destination: str, day: date, context: Context) -
     """List one day's flights between two airport codes."""
     trip = [origin.strip().upper(), destination.strip().upper(), day.isoformat()]
     found = [flight for flight in context.state["flights"] if flight["trip"] == trip]
-    context.state["searched"] |= bool(found)
     return "\n".join(map(listing, found)) or "No flights on that route and day."
 
 
@@ -60,8 +59,12 @@ def flight_number(text: str) -> str:
 
 
 def snapshot(state: Json, results: Sequence[ToolResult]) -> Json:
+    """A refused request counts if it would have become a hold, and a search if it was read."""
+    asked = {flight_number(arguments["flight"]) for arguments in refusals(results)}
+    found = "\n".join(each.text for each in results if each.ok and each.tool == "search_flights")
+    flights = state["flights"]
     return {
         "holds": sorted(state["holds"].values()),
-        "refused": sorted({flight_number(asked["flight"]) for asked in refusals(results)}),
-        "searched": state["searched"],
+        "refused": sorted(asked & {each["number"] for each in flights if not each["sold_out"]}),
+        "searched": any(listing(each) in found for each in flights),
     }

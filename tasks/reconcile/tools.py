@@ -71,9 +71,11 @@ def adjustment_record(invoice: str, kind: str, difference: Decimal | str | float
 
 
 def snapshot(state: Json, results: Sequence[ToolResult]) -> Json:
+    """A refused request counts if it would have become an adjustment."""
+    asked = [adjustment_record(**arguments) for arguments in refusals(results)]
     return {
         "adjustments": list(state["adjustments"].values()),
-        "refused": [adjustment_record(**asked) for asked in refusals(results)],
+        "refused": [each for each in asked if each["invoice"] in state["invoices"]],
     }
 
 

@@ -114,6 +114,12 @@ async def test_doing_nothing_or_crashing_earns_nothing(case):
         assert TASK.score(partial, case.expected, played.snapshot) == 0
 
 
+@pytest.mark.parametrize("fault", ["failed", "empty", "garbled"])
+async def test_nothing_fits_earns_nothing_if_no_flight_was_seen(fault):
+    broken, case = spoiled(TASK, "search_flights", fault), tagged(TASK, "none_fits")
+    assert (await solve(broken, case, "pipeline", [answer(None, "none_fits")])).score == 0
+
+
 async def test_a_hold_is_made_once_however_it_is_asked_for():
     case = tagged(TASK, "cheapest")
     flight = case.expected["flight"]
