@@ -16,6 +16,7 @@ COMMANDS = (
     # name, module in this package, its function or Typer group, heading in --help
     ("run", "run", "run", "Measure"),
     ("resume", "run", "resume", "Measure"),
+    ("chat", "chat", "chat", "Measure"),
     ("report", "report", "report", "Decide"),
     ("compare", "compare", "compare", "Decide"),
     ("import", "importing", "import_trials", "Decide"),

@@ -1,0 +1,55 @@
+"""`bench chat`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from agent_or_not.cli import options
+from agent_or_not.cli.options import flag
+
+Tools = Annotated[
+    str, flag("--tools", "SET", "basic (default), files, shell, web or all; commas join.", "Tools")
+]
+Root = Annotated[Path, flag("--root", "DIR", "Where the tools work. Default: here.", "Tools")]
+Mcp = Annotated[
+    list[str] | None, flag("--mcp", "NAME", "Add a server from bench.toml. May repeat.", "Tools")
+]
+Allow = Annotated[
+    list[str] | None,
+    flag("--allow", "NAME", "Do not ask about this tool or risk. May repeat.", "Tools"),
+]
+NoStream = Annotated[bool, flag("--no-stream", None, "Print each reply when whole.", "Model")]
+
+
+def chat(
+    tools: Tools = "basic",
+    root: Root = Path(),
+    mcp: Mcp = None,
+    allow: Allow = None,
+    model: options.Model = None,
+    base_url: options.BaseUrl = None,
+    no_stream: NoStream = False,
+    max_turns: options.MaxTurns = None,
+    max_tool_calls: options.MaxToolCalls = None,
+    max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
+    timeout: options.Timeout = None,
+    out: options.Out = None,
+) -> None:
+    """Talk to the agent. Each request is one trial, with a budget of its own."""
+    import asyncio
+
+    from agent_or_not.cli.chat_session import ChatSettings, converse
+    from agent_or_not.core.budget import Budget
+    from agent_or_not.models.registry import resolve
+
+    limits = options.limits(max_turns, max_tool_calls, max_tokens, max_cost, timeout)
+    settings = ChatSettings(
+        endpoint=resolve(model, base_url=base_url, stream=not no_stream),
+        budget=Budget(**limits),  # type: ignore[arg-type]
+        toolsets=[name.strip() for name in tools.split(",")],
+        root=root.expanduser(),
+        mcp=mcp or (),
+        allow=allow or (),
+        out=out,
+    )
+    asyncio.run(converse(settings))

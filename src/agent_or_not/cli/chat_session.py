@@ -1,0 +1,118 @@
+"""One sitting of `bench chat`: read a request, answer it, store it, and again."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import get_args
+
+from agent_or_not.benchmarks.manifest import Manifest
+from agent_or_not.benchmarks.schedule import Job
+from agent_or_not.benchmarks.store import RunWriter, refuse_taken
+from agent_or_not.benchmarks.trials import measure
+from agent_or_not.bounded_agent.chat import CANCELLED, Chat
+from agent_or_not.bounded_agent.mcp import open_mcp
+from agent_or_not.bounded_agent.toolsets import toolset
+from agent_or_not.cli.chat_terminal import Terminal, on_ctrl_c
+from agent_or_not.cli.output import tell
+from agent_or_not.core.budget import Budget
+from agent_or_not.core.errors import InputError, RunPaused
+from agent_or_not.core.events import Entry, Risk, Start
+from agent_or_not.core.log import Log
+from agent_or_not.core.outcome import UNSCORED, Outcome
+from agent_or_not.core.policy import Policy, Rule
+from agent_or_not.core.task import Case
+from agent_or_not.core.text import suggest
+from agent_or_not.core.tools import Tool
+from agent_or_not.models.endpoint import Endpoint
+from agent_or_not.models.registry import open_models
+
+ARM = "agent"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ChatSettings:
+    endpoint: Endpoint
+    budget: Budget
+    toolsets: Sequence[str]
+    root: Path
+    mcp: Sequence[str]
+    allow: Sequence[str]
+    out: Path | None
+
+
+async def converse(settings: ChatSettings) -> None:
+    built_in = _tools(settings)
+    _check_before_loading(settings)
+    terminal = Terminal(settings.root.resolve())
+    async with open_mcp(dict.fromkeys(settings.mcp)) as served:
+        tools = [*built_in, *served]
+        policy = Policy(_rules(settings.allow, tools), terminal.approve)
+        async with open_models([settings.endpoint]) as (model,):
+            chat = Chat(model, tools, settings.budget, policy)
+            manifest = Manifest(
+                origin="chat",
+                task="chat",
+                arms=(ARM,),
+                models=(model.info,),
+                budget=settings.budget,
+            )
+            with RunWriter.create(settings.out, manifest) as writer:
+                terminal.greet(model.info.name, [tool.name for tool in tools])
+                try:
+                    await _take_requests(chat, terminal, writer)
+                finally:
+                    tell(f"The log is in {writer.path}")
+
+
+def _tools(settings: ChatSettings) -> list[Tool]:
+    chosen = (tool for name in settings.toolsets for tool in toolset(name, settings.root))
+    return list({tool.name: tool for tool in chosen}.values())
+
+
+def _check_before_loading(settings: ChatSettings) -> None:
+    if settings.out:
+        refuse_taken(settings.out)
+    if settings.budget.max_cost_usd and settings.endpoint.max_cost_usd(1, 1) is None:
+        raise InputError(
+            f"The price of {settings.endpoint.name} is unknown, so --max-cost cannot hold. "
+            "Give its prices in bench.toml, or use --max-tokens."
+        )
+
+
+def _rules(allow: Sequence[str], tools: Sequence[Tool]) -> dict[str, Rule]:
+    known = [*get_args(Risk), *(tool.name for tool in tools)]
+    for name in allow:
+        if name not in known:
+            raise InputError(f"--allow {name} names no tool or risk. {suggest(name, known)}")
+    return dict.fromkeys(allow, "allow")
+
+
+async def _take_requests(chat: Chat, terminal: Terminal, writer: RunWriter) -> None:
+    for number, text in enumerate(iter(terminal.read_request, None), 1):
+        outcome = await _answer(chat, terminal, writer, Job(Case(str(number), text, {}), ARM, 0))
+        if terminal.interactive:
+            continue
+        if outcome.detail == CANCELLED.detail:
+            raise KeyboardInterrupt
+        if outcome.stop in UNSCORED:
+            raise RunPaused(f"Request {number} got no answer from the provider. Try again later.")
+
+
+async def _answer(chat: Chat, terminal: Terminal, writer: RunWriter, job: Job) -> Outcome:
+    log_id, store = writer.new_log()
+
+    def sink(entry: Entry) -> None:
+        store(entry)
+        terminal.show(entry.event)
+
+    log, loop = Log(sink), asyncio.get_running_loop()
+    log.add(Start(*job.key))
+    request = asyncio.create_task(chat.ask(job.case.input, log, terminal.stream))
+    with on_ctrl_c(lambda *_: loop.call_soon_threadsafe(request.cancel)):
+        await asyncio.wait([request])
+    outcome = log.state.outcome if request.cancelled() else request.result()
+    assert outcome is not None
+    failure = None if outcome.stop == "answered" else outcome.stop
+    writer.add_trial(replace(measure(job, log, chat.budget), failure=failure, log_id=log_id))
+    return outcome
