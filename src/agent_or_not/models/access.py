@@ -58,6 +58,10 @@ def home_url(name: str, provider: Provider, env: Mapping[str, str]) -> str | Non
     return provider.base_url
 
 
+def shown_origin(url: str, provider_name: str) -> str:
+    return _origin(_split(url, f"The address of {provider_name}"))
+
+
 def access_for(
     name: str, provider: Provider, own: Json, base_url: str | None, env: Mapping[str, str]
 ) -> Access:

@@ -35,14 +35,14 @@ class OwnPrices(_Settings):
 class Provider(_Settings):
     """The keys of a `[providers.NAME]` table, which docs/models.md explains."""
 
-    base_url: str | None = Field(None, repr=False)
+    base_url: str | None = Field(default=None, repr=False)
     wire: Literal["chat", "responses", "messages"] = "chat"
-    key_env: str | None = Field(None, pattern=r"^([A-Za-z_][A-Za-z0-9_]{0,63})?$")
-    key_header: str | None = Field(None, pattern=r"^[A-Za-z0-9_-]+$")
-    headers: dict[str, str] = Field({}, repr=False)
-    body: dict[str, Any] = Field({}, repr=False)
-    retries: int = Field(4, ge=0, le=100)
-    idle_timeout_s: float = Field(120.0, gt=0)
+    key_env: str | None = Field(default=None, pattern=r"^([A-Za-z_][A-Za-z0-9_]{0,63})?$")
+    key_header: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-]+$")
+    headers: dict[str, str] = Field(default={}, repr=False)
+    body: dict[str, Any] = Field(default={}, repr=False)
+    retries: int = Field(default=4, ge=0, le=100)
+    idle_timeout_s: float = Field(default=120.0, gt=0)
     requests_per_minute: _Count | None = None
     tokens_per_minute: _Count | None = None
     context_window: _Count | None = None

@@ -1,0 +1,77 @@
+"""`bench models`: the providers, and what a model can do."""
+
+import json
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agent_or_not.cli import options
+from agent_or_not.cli.output import show
+
+if TYPE_CHECKING:
+    from agent_or_not.models.endpoint import Endpoint
+
+models = typer.Typer()
+
+
+@models.callback(invoke_without_command=True)
+def providers(context: typer.Context) -> None:
+    """List the providers, and which of them have a key."""
+    if context.invoked_subcommand:
+        return
+    from tabulate import tabulate
+
+    from agent_or_not.core.config import read_config, read_env
+    from agent_or_not.models.access import home_url, shown_origin
+    from agent_or_not.models.providers import EMBEDDED, SELF_HOSTED, provider_names, settings_for
+
+    config, env = read_config(), read_env()
+    rows = [(EMBEDDED, "chat", "the embedded model", "none needed")]
+    for name in provider_names(config):
+        settings = settings_for(config, name, None)
+        if env.get(settings.key_env or "", "").strip():
+            key = f"{settings.key_env} is set"
+        elif settings.key_env and name not in SELF_HOSTED:
+            key = f"needs {settings.key_env}"
+        else:
+            key = "none needed"
+        url = home_url(name, settings, env)
+        rows.append((name, settings.wire, shown_origin(url, name) if url else "--base-url", key))
+    show(tabulate(rows, ("provider", "format", "address", "key"), disable_numparse=True))
+    show("\nUse one with --model PROVIDER:NAME. Try it first: bench models check PROVIDER:NAME")
+
+
+@models.command()
+def check(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="PROVIDER:NAME")],
+    base_url: options.BaseUrl = None,
+    stream: options.Stream = False,
+) -> None:
+    """Try structured output, tool calls and usage reporting in a few tiny calls."""
+    import asyncio
+
+    from agent_or_not.models.probe import probe
+    from agent_or_not.models.registry import resolve
+
+    endpoint = resolve(model, base_url=base_url, stream=stream)
+    findings = asyncio.run(probe(endpoint))
+    show(endpoint.name)
+    for finding in findings:
+        show(f"  {finding.name:<18} {'ok' if finding.works else 'FAILED':<7} {finding.detail}")
+    if not endpoint.embedded:
+        show(f"  {'price':<18} {_price(endpoint)}")
+        window = f"{endpoint.info.context_window:,} tokens, not probed (context_window sets it)"
+        show(f"  {'window':<18} {window}")
+    if settings := {key: value for each in findings for key, value in each.settings.items()}:
+        provider, name = (json.dumps(part) for part in (endpoint.provider, endpoint.model))
+        show(f"\nThese settings worked. Add to bench.toml:\n\n[providers.{provider}.models.{name}]")
+        show("\n".join(f'{key} = "{value}"' for key, value in settings.items()))
+    if not all(finding.works for finding in findings):
+        raise typer.Exit(1)
+
+
+def _price(endpoint: "Endpoint") -> str:
+    usd = endpoint.max_cost_usd(1000, 1000)
+    if usd is None:
+        return "unknown (prices in bench.toml sets it)"
+    return f"at most ${usd:.4g} for 1,000 tokens in and 1,000 out"
