@@ -56,7 +56,7 @@ class Failure(BaseModel):
 class _Signal(BaseModel):
     type: str
     importance: str = ""
-    value: str = ""
+    value: str | None = None
 
 
 class _RootCause(BaseModel):
@@ -148,7 +148,7 @@ def _read_log(path: Path) -> str:
         text = decode(data, path)
     except InputError:  # Programs write any bytes to a log.
         text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    log = _COLOUR.sub("", _TIMESTAMP.sub("\n", f"\n{text}"))[1:].rstrip()
+    log = _TIMESTAMP.sub("\n", _COLOUR.sub("", f"\n{text}"))[1:].rstrip()
     if not log:
         raise InputError(f"{path} is empty. Restore the file, or remove its folder.")
     return log
@@ -156,8 +156,8 @@ def _read_log(path: Path) -> str:
 
 def _evidence(truth: _Truth, log: str) -> tuple[str, ...]:
     """The most telling critical signal that the tools can show word for word."""
-    signals = [s for s in truth.required_signals if s.importance == "critical" and s.value]
-    for value in (s.value for kind in _TELLING for s in signals if s.type == kind):
+    signals = [s for s in truth.required_signals if s.importance == "critical"]
+    for value in (s.value or "" for kind in _TELLING for s in signals if s.type == kind):
         quote = " ".join(value.split())[:80].rstrip()
         if quote and (found := re.search(r"[ \t]+".join(map(re.escape, quote.split())), log)):
             line = log[log.rfind("\n", 0, found.start()) + 1 : found.end()]
