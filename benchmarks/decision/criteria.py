@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from agent_or_not.core.errors import InputError
 
-OPTIONS = {
+_OPTIONS = {
     "margin": "--margin",
     "min_accuracy": "--min-accuracy",
     "max_p95_s": "--max-p95",
@@ -40,10 +40,15 @@ class Criteria:
         given = {name: value for name, value in changes.items() if value is not None}
         return replace(self, **given)  # type: ignore[arg-type]
 
+    def options(self) -> list[str]:
+        """The words of a command line that gives these criteria."""
+        values = ((option, getattr(self, name)) for name, option in _OPTIONS.items())
+        return [word for option, x in values if x is not None for word in (option, str(x))]
+
     def _require(self, name: str, fits: Callable[[float], bool], wanted: str) -> None:
         value = getattr(self, name)
         if value is None and name != "margin":
             return
         is_number = isinstance(value, int | float) and not isinstance(value, bool)
         if not (is_number and abs(value) < 1e18 and fits(value)):
-            raise InputError(f"{OPTIONS[name]} is {value!r}. Give a number {wanted}.")
+            raise InputError(f"{_OPTIONS[name]} is {value!r}. Give a number {wanted}.")

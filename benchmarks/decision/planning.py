@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from scipy.special import ndtri
 
 from agent_or_not.benchmarks.decision.climb import decide
@@ -63,6 +64,25 @@ def cases_needed(
         return interval(cases, 0.0, variance + gain**2, +1)[2] < margin
 
     return Needs(_least(shown), _least(decided), _least(dismissed))
+
+
+def pass_fail_variance(gain: float, disagreement: float) -> float:
+    """Of the differences of scores of 0 or 1. A gain needs at least as much disagreement."""
+    return max(disagreement, gain) - gain**2
+
+
+def pilot_variance(arms: Sequence[ArmEvidence], gain: float) -> float | None:
+    """Of the per-case differences from the simplest arm, for the noisiest challenger."""
+    variances = []
+    for arm in arms[1:]:
+        differences = known(arm.scores - arms[0].scores)
+        if len(differences) < 2:
+            continue
+        if np.isin(differences, (-1, 0, 1)).all():
+            variances.append(pass_fail_variance(gain, float(np.abs(differences).mean())))
+        else:
+            variances.append(float(differences.var(ddof=1)))
+    return max(variances, default=None)
 
 
 def _least(enough: Callable[[int], bool]) -> int | None:

@@ -85,7 +85,9 @@ def _ruling(ruling: Ruling, margin: float) -> str:
         case "not_worth_it" if gain.high < 0:
             return f"{arm} is less accurate than {baseline}: {figures}."
         case "not_worth_it":
-            return f"{arm} gains less than the margin of {margin:g} over {baseline}: {figures}."
+            return (
+                f"Any gain of {arm} over {baseline} is below the margin of {margin:g}: {figures}."
+            )
         case "better":
             doubt = f" The gain may yet be below the margin of {margin:g}." * (gain.low < margin)
             return f"{arm} is more accurate than {baseline}: {figures}.{doubt}"

@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Iterator
 
 from agent_or_not.benchmarks.decision import units
-from agent_or_not.benchmarks.decision.criteria import OPTIONS
 from agent_or_not.benchmarks.decision.wording import requirement
 from agent_or_not.benchmarks.report import prose
 from agent_or_not.benchmarks.report.markdown import bullets, code_block, document, escape, evidence
@@ -21,7 +20,7 @@ _STATUS = {"decided": "accepted", "undecided": "proposed", "withheld": "deferred
 
 
 def render_adr(report: Report) -> str:
-    verdict = report.verdict
+    verdict, options = report.verdict, report.criteria.options()
     return document(
         f"# Architecture for {escape(report.task)}",
         bullets([f"Status: {_STATUS[verdict.status]}", f"Date: {report.created[:10]}"]),
@@ -41,7 +40,7 @@ def render_adr(report: Report) -> str:
         "## How to reproduce it",
         *([code_block(report.command)] if report.command else []),
         "This record follows from the stored run, with no model call:",
-        code_block(_report_command(report)),
+        code_block(shlex.join(["bench", "report", report.run, "--format", "adr", *options])),
     )
 
 
@@ -107,11 +106,3 @@ def _changes(report: Report) -> Iterator[str]:
     if any(c.status != "met" for arm in report.arms.values() for c in arm.constraints):
         yield "Looser constraints, since not every option is known to meet them."
     yield "Another model, prompt or set of tools, or cases unlike these. Run the comparison again."
-
-
-def _report_command(report: Report) -> str:
-    words = ["bench", "report", report.run, "--format", "adr"]
-    for name, option in OPTIONS.items():
-        if (value := getattr(report.criteria, name)) is not None:
-            words += [option, str(value)]
-    return shlex.join(words)

@@ -58,6 +58,7 @@ def summarise(
         output_tokens=_total(trial.usage.output_tokens for trial in trials),
         usage_complete=all(map(has_full_usage, trials)),
         tokens_per_case=evidence.tokens.mean if evidence.tokens else None,
+        input_tokens_per_case=_per_case((t.case, t.usage.input_tokens) for t, _ in scored),
         cost_usd=_dollars(trial.cost_usd for trial in trials),
         cost_complete=all(t.usage_complete and t.cost_usd is not None for t in trials),
         cost_per_case_usd=cost_per_case,
@@ -112,6 +113,17 @@ def _successes(scored: Scored) -> list[tuple[int, int]]:
     return sorted((successes[case], number) for case, number in attempts.items())
 
 
+def _per_case(amounts: Iterable[tuple[str, float | None]]) -> float | None:
+    present = [(case, amount) for case, amount in amounts if amount is not None]
+    return _mean_by_case(*zip(*present, strict=True)) if present else None
+
+
+def _mean_by_case(cases: Sequence[str], values: Sequence[float]) -> float:
+    repeats = Counter(cases)
+    total = fsum(value / repeats[case] for case, value in zip(cases, values, strict=True))
+    return total / len(repeats)
+
+
 def _slice(scores: Iterable[tuple[str, float]]) -> Slice | None:
     return _slices(("", case, score) for case, score in scores).get("")
 
@@ -123,12 +135,10 @@ def _slices(scores: Iterable[tuple[str, str, float]]) -> dict[str, Slice]:
         cases, values = groups[name]
         cases.append(case)
         values.append(score)
-    slices = {}
-    for name, (cases, values) in groups.items():
-        repeats = Counter(cases)
-        total = fsum(value / repeats[case] for case, value in zip(cases, values, strict=True))
-        slices[name] = Slice(len(repeats), len(cases), total / len(repeats))
-    return slices
+    return {
+        name: Slice(len(set(cases)), len(cases), _mean_by_case(cases, values))
+        for name, (cases, values) in groups.items()
+    }
 
 
 def _paths(arm: str, scored: Scored) -> Paths | None:

@@ -115,4 +115,4 @@ def _frontier(arms: Sequence[ArmEvidence]) -> tuple[str, ...] | None:
 
 def _unpaired(cases: Sequence[str], arms: Sequence[ArmEvidence]) -> tuple[str, ...]:
     missing = np.isnan([arm.scores_or_zero for arm in arms]).any(axis=0)
-    return tuple(cases[index] for index in np.flatnonzero(missing))
+    return tuple(cases[int(index)] for index in np.flatnonzero(missing))

@@ -77,6 +77,7 @@ class ArmReport:
     usage_complete: bool
     """If false, tokens and costs are unknown or lower bounds."""
     tokens_per_case: float | None
+    input_tokens_per_case: float | None
     cost_usd: float | None
     cost_complete: bool
     cost_per_case_usd: float | None

@@ -119,6 +119,7 @@ def _spending(arms: list[ArmReport]) -> Rows:
         yield "  of which cached", lambda arm: _tokens(arm, arm.cached_tokens)
     yield "Output tokens", lambda arm: _tokens(arm, arm.output_tokens)
     yield "Tokens per case", lambda arm: _tokens(arm, arm.tokens_per_case)
+    yield "  of which input", lambda arm: _tokens(arm, arm.input_tokens_per_case)
     yield "Cost", lambda arm: _cost(arm, arm.cost_usd)
     yield "Cost per case", lambda arm: _cost(arm, arm.cost_per_case_usd)
     yield "Cost per success", lambda arm: _cost(arm, arm.cost_per_success_usd)

@@ -34,7 +34,7 @@ def p_value(values: NDArray[np.float64], mean: float) -> float:
 
 def log_returns(values: NDArray[np.float64], mean: float) -> NDArray[np.float64]:
     """What each value does to the log of the wealth, along a new last axis of stakes."""
-    return np.log1p((values[..., None] / mean - 1) * STAKES)
+    return np.asarray(np.log1p((values[..., None] / mean - 1) * STAKES))
 
 
 def _log_wealth(points: NDArray[np.float64], counts: NDArray[np.float64], mean: float) -> float:

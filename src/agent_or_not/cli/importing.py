@@ -1,0 +1,43 @@
+"""`bench import`: a verdict on trials that another harness ran."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agent_or_not.cli import options
+from agent_or_not.cli.output import tell
+from agent_or_not.cli.run import show_run
+
+
+def import_trials(
+    table: Annotated[
+        Path,
+        typer.Argument(metavar="TABLE", help="CSV, TSV or xlsx with the columns case, arm, score."),
+    ],
+    out: options.Out = None,
+    order: options.Order = None,
+    as_json: options.Json = False,
+    margin: options.Margin = None,
+    min_accuracy: options.MinAccuracy = None,
+    max_p95: options.MaxP95 = None,
+    max_cost_per_case: options.MaxCostPerCase = None,
+    volume: options.Volume = None,
+    error_cost: options.ErrorCost = None,
+) -> None:
+    """Make a run of a table of trials from any harness, and give the verdict."""
+    from agent_or_not.benchmarks.decision.criteria import Criteria
+    from agent_or_not.benchmarks.importing import import_table
+
+    criteria = Criteria().updated(
+        margin=margin,
+        min_accuracy=min_accuracy,
+        max_p95_s=max_p95,
+        max_cost_per_case_usd=max_cost_per_case,
+        volume=volume,
+        error_cost_usd=error_cost,
+    )
+    arms = [name.strip() for name in order.split(",")] if order else []
+    stored = import_table(table, out, order=arms, criteria=criteria)
+    show_run(stored, as_json)
+    tell(f"Stored in {stored.path}")
