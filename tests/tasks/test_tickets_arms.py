@@ -2,7 +2,6 @@
 
 import pytest
 
-from agent_or_not.cli.main import COMMANDS
 from agent_or_not.tasks.tickets.task import task
 from tests.support.cli import bench, bench_json
 from tests.support.scripted import ScriptedModel, answering, calls, play
@@ -55,7 +54,5 @@ def test_the_gate_catches_broken(tmp_path):
             report = bench_json("run", "tickets", *flags, *server.flags, cwd=tmp_path)
             accuracy[prompt] = report["arms"]["pipeline"]["accuracy"]
     assert accuracy["broken"] < 0.85 < accuracy["v1"] == 1
-    if "compare" not in (name for name, *_ in COMMANDS):
-        pytest.skip("needs bench compare")
     bench("compare", "broken", "v1", "--fail-on-regression", cwd=tmp_path)
     bench("compare", "v1", "broken", "--fail-on-regression", cwd=tmp_path, code=1)
