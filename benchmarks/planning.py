@@ -95,7 +95,7 @@ def make_plan(settings: Settings, task: Task | None = None) -> Plan:
     used = [each for each in endpoints if any(arm.model == each.name for arm in arms)]
     budget = settings.budget(loaded.task.budget)
     if budget.max_cost_usd is not None or settings.max_run_cost_usd is not None:
-        _require_prices(used)
+        require_prices(used)
     embedded = any(endpoint.embedded for endpoint in used)
     chosen = schedule.select(loaded.cases, settings, arms=len(arms), embedded=embedded)
     if embedded and (settings.concurrency or 1) > 1:
@@ -123,7 +123,7 @@ def command_for(settings: Settings, criteria: Criteria) -> str:
     return shlex.join(words)
 
 
-def _require_prices(endpoints: list[Endpoint]) -> None:
+def require_prices(endpoints: list[Endpoint]) -> None:
     for endpoint in endpoints:
         if endpoint.max_cost_usd(1, 1) is None:
             raise InputError(

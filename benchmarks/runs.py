@@ -17,6 +17,7 @@ from agent_or_not.benchmarks.trials import Rig, run_trial
 from agent_or_not.core.budget import Purse
 from agent_or_not.core.errors import InputError, SetupError
 from agent_or_not.core.state import fold
+from agent_or_not.core.task import Task
 from agent_or_not.core.trial import Trial
 from agent_or_not.models.registry import open_models
 from agent_or_not.pipelines.schema_call import warm_up
@@ -78,11 +79,7 @@ async def open_rig(plan: Plan, spent_usd: float = 0.0) -> AsyncIterator[Rig]:
     """Start the models and servers, and load all that is lazy, before any trial's clock starts."""
     task, cap_usd = plan.loaded.task, plan.settings.max_run_cost_usd
     async with AsyncExitStack() as stack:
-        if task.mcp:
-            from agent_or_not.bounded_agent.mcp import open_mcp
-
-            served = await stack.enter_async_context(open_mcp(task.mcp))
-            task = replace(task, tools=(*task.tools, *served))
+        task = await stack.enter_async_context(with_served_tools(task))
         models = await stack.enter_async_context(open_models(plan.endpoints))
         await warm_up(task.schema)
         yield Rig(
@@ -93,6 +90,18 @@ async def open_rig(plan: Plan, spent_usd: float = 0.0) -> AsyncIterator[Rig]:
             plan.settings.seed,
             Purse(cap_usd, spent_usd) if cap_usd else None,
         )
+
+
+@asynccontextmanager
+async def with_served_tools(task: Task) -> AsyncIterator[Task]:
+    """The task with the tools of its MCP servers, which run for as long as the block does."""
+    if not task.mcp:
+        yield task
+        return
+    from agent_or_not.bounded_agent.mcp import open_mcp
+
+    async with open_mcp(task.mcp) as served:
+        yield replace(task, tools=(*task.tools, *served))
 
 
 async def _carry_out(

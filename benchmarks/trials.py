@@ -43,7 +43,7 @@ class Rig:
 async def run_trial(rig: Rig, job: Job, sink: Sink | None = None) -> Trial:
     task, case, entrant = rig.task, job.case, rig.entrants[job.arm]
     problem = task.problem(case.input, marker(job, rig.seed))
-    async with _fresh_state(task, case) as state:
+    async with fresh_state(task, case) as state:
         log = Log(sink)
         log.add(Start(*job.key))
         harness = Harness(
@@ -123,7 +123,7 @@ def _overshoot(state: State, latency_s: float, budget: Budget) -> dict[str, floa
 
 
 @asynccontextmanager
-async def _fresh_state(task: Task, case: Case) -> AsyncIterator[Any]:
+async def fresh_state(task: Task, case: Case) -> AsyncIterator[Any]:
     data = None if case.data is None else await _own_step("data", case, copy.deepcopy, case.data)
     if task.setup is None:
         yield data

@@ -172,7 +172,8 @@ def _problem_in(case: Case, task: Task) -> str | None:
         if not case.expected:
             return f"Case {case.id} labels no field, so it cannot be scored. Label it or remove it."
         if unknown := [name for name in case.expected if name not in fields]:
-            return f"Case {case.id} labels {unknown[0]!r}, which is no field. {suggest(unknown[0], fields)}"
+            fix = suggest(unknown[0], fields)
+            return f"Case {case.id} labels {unknown[0]!r}, which is no field. {fix}"
     return None
 
 

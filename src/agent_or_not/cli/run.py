@@ -152,8 +152,7 @@ def _show_plan(plan: "Plan", as_json: bool) -> None:
         f"({', '.join(plan.arms)}) x {plan.settings.repeats} repeats."
     )
     if most is None:
-        show(
-            f"The price is unknown. They use at most {plan.trials * plan.budget.max_tokens:,} tokens."
-        )
+        tokens = plan.trials * plan.budget.max_tokens
+        show(f"The price is unknown. They use at most {tokens:,} tokens.")
     else:
         show(f"They cost at most ${most:,.4f}, if every trial uses its whole budget.")

@@ -51,9 +51,8 @@ def check(
     show(f"{name}: {count(len(cases), 'case')}, no problems found.")
     show(f"Fields:   {', '.join(problem.fields)}")
     show(f"Labelled: {_tally(labelled)}")
-    show(
-        f"Tools:    {', '.join([*(tool.name for tool in problem.tools), *loaded.task.mcp]) or 'none'}"
-    )
+    tools = [*(tool.name for tool in problem.tools), *loaded.task.mcp]
+    show(f"Tools:    {', '.join(tools) or 'none'}")
     show(f"Tags:     {_tally(tags)}")
     show(f"First case, {one_line(cases[0].id)}:")
     show(f"  input:    {one_line(cases[0].input, 300)}")

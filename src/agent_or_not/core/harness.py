@@ -1,6 +1,7 @@
 """What an arm works with in one trial, and the frame that every arm runs in."""
 
 import traceback
+import uuid
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -51,7 +52,7 @@ class Harness:
         # lets the text be sent three times, as a repair may.
         room = min(model.info.context_window // 2, budget.max_tokens // 4)
         self.context = Context(problem.input, room, self.log.state.results, self._call)
-        for_tools = replace(self.context, state=state, idempotency_key=problem.marker)
+        for_tools = replace(self.context, state=state, idempotency_key=uuid.uuid4().hex)
         self.tools = ToolRuntime(
             problem.tools, for_tools, self.log, policy or Policy(), budget.max_tool_calls, executor
         )

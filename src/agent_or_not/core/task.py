@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Generic, TypeAlias
 
 from pydantic import BaseModel
+from typing_extensions import TypeVar
 
 from agent_or_not.core.budget import Budget
 from agent_or_not.core.errors import InputError
@@ -16,6 +17,7 @@ from agent_or_not.core.policy import Rule
 from agent_or_not.core.problem import Abstains, Act, Gather, Problem, Validator
 from agent_or_not.core.tools import Function, Tool, as_tools
 
+Answer = TypeVar("Answer", bound=BaseModel, default=Any)
 Scorer: TypeAlias = Callable[..., Any]
 """`score(answer, expected)`, with a third argument if the task takes a snapshot.
 
@@ -42,11 +44,11 @@ class Case:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Task:
+class Task(Generic[Answer]):
     """A job, with its cases. Each step may be a plain or an async function."""
 
     instructions: str
-    schema: type[BaseModel]
+    schema: type[Answer]
     cases: Sequence[Case] | str | Path = ()
     """The cases, or a case file."""
     name: str = "task"
