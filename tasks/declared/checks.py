@@ -2,16 +2,20 @@
 
 import datetime as dt
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from difflib import SequenceMatcher
 from typing import Any
 
 from agent_or_not.core.messages import Json
+from agent_or_not.core.task import Case
 from agent_or_not.tasks.declared.spec import FieldSpec
 from agent_or_not.tasks.kit.grounding import has_date, has_number, has_text
 from agent_or_not.tasks.kit.matching import is_absent, normal_name, normal_text, same_value
 
 FUZZY_SIMILARITY = 0.9
+CASES_TRIED = 20
+"""How many cases' labels are held against the validator, for advice about `grounded`."""
 
 
 def ungrounded(fields: Mapping[str, FieldSpec], answer: Json, evidence: str) -> dict[str, Any]:
@@ -25,6 +29,11 @@ def ungrounded(fields: Mapping[str, FieldSpec], answer: Json, evidence: str) -> 
                 if item and not _occurs(field, item, evidence):
                     missing[name] = item
     return missing
+
+
+def ungrounded_labels(fields: Mapping[str, FieldSpec], cases: Iterable[Case]) -> Counter[str]:
+    """For each field, in how many of the cases the validator would reject the right answer."""
+    return Counter(name for case in cases for name in ungrounded(fields, case.expected, case.input))
 
 
 def _occurs(field: FieldSpec, value: Any, evidence: str) -> bool:

@@ -6,6 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from agent_or_not.core.errors import InputError
+from agent_or_not.tasks.declared.answer import answer_schema
+from agent_or_not.tasks.declared.checks import CASES_TRIED, ungrounded_labels
+from agent_or_not.tasks.declared.spec import FieldSpec
+from agent_or_not.tasks.readers.cases import read_cases
 from agent_or_not.tasks.readers.cells import normalise
 from agent_or_not.tasks.readers.dates import is_date
 from agent_or_not.tasks.readers.labels import NO_VALUE, NOT_LABELLED, TRUTH, list_items
@@ -32,7 +36,19 @@ def infer_fields(path: Path) -> dict[str, dict[str, Any]]:
     }
     if not fields:
         raise InputError(f"{path} has no labels. Add a column of right answers for each field.")
+    for name in _worked_out(path, fields):
+        fields[name]["grounded"] = False
     return fields
+
+
+def _worked_out(path: Path, fields: dict[str, dict[str, Any]]) -> list[str]:
+    """The fields whose labels are mostly not in their input, such as a category or a sum."""
+    specs = {name: FieldSpec(**spec) for name, spec in fields.items()}
+    try:
+        cases = read_cases(path, answer_schema(specs))[:CASES_TRIED]
+    except InputError:
+        return []  # `bench check` reports it, once there is a task file to mend.
+    return [name for name, n in ungrounded_labels(specs, cases).items() if n > len(cases) / 2]
 
 
 def _columns(source: CaseFile) -> dict[str, list[Any]]:
@@ -65,7 +81,7 @@ def _field(name: str, values: list[Any]) -> dict[str, Any] | None:
     if kind == "text" and (choices := _choices(name, filled)):
         spec = {"choices": choices}
     if kind == "number" and any("%" in text for text in typed):
-        spec |= {"description": "as a fraction, so 5% is 0.05", "grounded": False}
+        spec["description"] = "as a fraction, so 5% is 0.05"
     if len(filled if kind == "text" else typed) < len(values):
         spec["optional"] = True
     return spec

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
@@ -22,15 +21,13 @@ from agent_or_not.core.text import printable, suggest
 from agent_or_not.core.tools import Tool
 from agent_or_not.tasks.declared import workspace
 from agent_or_not.tasks.declared.answer import answer_schema
-from agent_or_not.tasks.declared.checks import score_fields, ungrounded
+from agent_or_not.tasks.declared.checks import CASES_TRIED, score_fields, ungrounded_labels
 from agent_or_not.tasks.declared.source import Source, read_source
 from agent_or_not.tasks.declared.steps import gather_step, grounding_validator
 from agent_or_not.tasks.kit.documents import DOCUMENT_TOOLS, opening
 from agent_or_not.tasks.readers.cases import read_cases
 from agent_or_not.tasks.readers.labels import Spelling
 from agent_or_not.tasks.readers.problems import Problems, quoted
-
-_CASES_TRIED_FOR_GROUNDING = 20
 
 
 def load_declared(path: Path, data: Path | None) -> Task:
@@ -155,9 +152,8 @@ def _warnings(source: Source, cases: Sequence[Case]) -> Iterator[str]:
                 "For a fair comparison, give the pipeline its look-ups under `gather:`."
             )
         return
-    tried = cases[:_CASES_TRIED_FOR_GROUNDING]
-    misses = Counter(name for c in tried for name in ungrounded(spec.fields, c.expected, c.input))
-    for name, number in misses.items():
+    tried = cases[:CASES_TRIED]
+    for name, number in ungrounded_labels(spec.fields, tried).items():
         yield (
             f"{source.where('fields', name)}: in {number} of the first {len(tried)} cases the "
             "label is not in the input, so the validator would reject the right answer. "

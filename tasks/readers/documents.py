@@ -9,6 +9,7 @@ from typing import Any
 
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.html_text import html_to_text
+from agent_or_not.core.text import printable
 from agent_or_not.tasks.readers.encodings import decode
 from agent_or_not.tasks.readers.limits import (
     MAX_PDF_PAGES,
@@ -84,6 +85,14 @@ def _pages_text(path: Path, reader: Any) -> str:
         raise InputError(
             f"{path} looks scanned: its pages have no text to read. "
             "Run OCR on it first, for example with ocrmypdf."
+        )
+    if scans:
+        logging.getLogger(__name__).warning(
+            "Warning: %s: %d of its %d pages are pictures, which no arm can read. "
+            "Run OCR on it if they matter.",
+            printable(str(path)),
+            scans,
+            len(pages),
         )
     form = reader.get_form_text_fields() or {}
     filled = "\n".join(f"{name}: {value}" for name, value in form.items() if value)

@@ -97,6 +97,10 @@ def find_roles(source: CaseFile, fields: Collection[str]) -> Roles:
         return next((name for name in names if name in free), None)
 
     case_id, file, text = first(ID_NAMES), first(FILE_NAMES), first(INPUT_NAMES)
+    if file not in (None, "file") and text in ("input", "text"):
+        # Beside the text itself, a `filename` may only say where the text came from.
+        names = source.texts(file or "")
+        file = file if any(find_document(source.path.parent, n) for n in names[:20]) else None
     if file is None and (text is None or _lists_documents(source, text)):
         # Whatever it is called, a column of file names is the column of documents.
         candidates = sorted(free, key=lambda name: (name != text, name == case_id))

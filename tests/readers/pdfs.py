@@ -13,7 +13,7 @@ def _names(**entries):
     )
 
 
-def write_pdf(path, lines, **encryption):
+def write_pdf(path, lines, scanned_pages=0, **encryption):
     writer = PdfWriter()
     page = writer.add_blank_page(595, 842)
     font = _names(Type="Font", Subtype="Type1", BaseFont="Helvetica", Encoding="WinAnsiEncoding")
@@ -22,6 +22,10 @@ def write_pdf(path, lines, **encryption):
     content = DecodedStreamObject()
     content.set_data(f"BT /F1 12 Tf 60 780 Td\n{shown}ET".encode())
     page.replace_contents(content)
+    for _ in range(scanned_pages):
+        picture = DecodedStreamObject()
+        picture.set_data(b"BI /W 1 /H 1 /BPC 8 /CS /G ID x EI\n")
+        writer.add_blank_page(595, 842).replace_contents(picture)
     if encryption:
         writer.encrypt(**encryption)
     writer.write(path)

@@ -116,6 +116,11 @@ def test_a_message_that_mentions_a_file_stays_a_message(tmp_path):
     assert case == Case("1", "Please open a.pdf", {"text": "ok"})
 
 
+def test_a_file_name_beside_the_text_may_be_only_its_origin(tmp_path):
+    [case] = cases_of(tmp_path, "c.csv", "filename,input,vendor\nold.pdf,From Acme,Acme\n")
+    assert case.input == "From Acme"
+
+
 def test_all_problems_are_reported_together(tmp_path):
     write_pdf(tmp_path / "scan.pdf", [])
     write_pdf(tmp_path / "locked.pdf", ["x"], user_password="secret")

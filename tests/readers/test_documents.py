@@ -29,6 +29,13 @@ def test_a_pdf_is_read_even_if_it_forbids_copying(tmp_path):
     assert read_document(plain) == read_document(guarded) == "Müller GmbH\nTotal 5 €"
 
 
+def test_scanned_pages_are_never_dropped_in_silence(tmp_path, caplog):
+    assert read_document(write_pdf(tmp_path / "a.pdf", ["Cover"], scanned_pages=1)) == "Cover"
+    assert "1 of its 2 pages are pictures" in caplog.text
+    with pytest.raises(InputError, match="looks scanned"):
+        read_document(write_pdf(tmp_path / "a.pdf", ["Cover"], scanned_pages=2))
+
+
 def test_word_keeps_headers_tables_and_their_order(tmp_path):
     document = docx.Document()
     document.sections[0].header.paragraphs[0].text = "Acme"

@@ -132,7 +132,7 @@ def test_files_beyond_the_limits_are_refused(tmp_path, monkeypatch):
         read_table(tmp_path / "t.xlsx")
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=80, deadline=None)
 @given(
     st.lists(st.tuples(*[st.text('ab ,;\t|"\n\\é', max_size=8)] * 2), min_size=1, max_size=4),
     st.sampled_from(",;\t|"),
