@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from agent_or_not.benchmarks import schedule
 from agent_or_not.benchmarks.arms import Entrant, entrants
 from agent_or_not.benchmarks.decision.criteria import Criteria
+from agent_or_not.benchmarks.faults.spec import check_tools, parse_faults
 from agent_or_not.benchmarks.manifest import Manifest
 from agent_or_not.benchmarks.settings import Settings
 from agent_or_not.core.budget import Budget
@@ -89,6 +90,9 @@ def make_plan(settings: Settings, task: Task | None = None) -> Plan:
     loaded = load_task(
         task or settings.task, Path(settings.data) if settings.data else None, settings.prompt
     )
+    faults = parse_faults(settings.faults)
+    if not loaded.task.mcp:  # A server's tools are known only once it runs.
+        check_tools(faults, [tool.name for tool in loaded.task.problem("").tools])
     specs = list(dict.fromkeys(settings.models)) or [None]
     endpoints = [resolve(s, base_url=settings.base_url, stream=settings.stream) for s in specs]
     arms = entrants(settings, [endpoint.name for endpoint in endpoints])

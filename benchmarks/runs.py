@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from agent_or_not.benchmarks import schedule
 from agent_or_not.benchmarks.decision.criteria import Criteria
+from agent_or_not.benchmarks.faults.spec import check_tools, parse_faults
 from agent_or_not.benchmarks.manifest import Manifest
 from agent_or_not.benchmarks.planning import Plan, make_plan
 from agent_or_not.benchmarks.runner import Runner, outage
@@ -40,7 +41,7 @@ async def start_run(
         manifest = plan.manifest(criteria, [model.info for model in rig.models.values()])
         with RunWriter.create(out, manifest) as writer:
             try:
-                await _carry_out(plan, rig, writer, manifest, [], watcher)
+                await carry_out(plan, rig, writer, manifest, [], watcher)
             except SetupError:
                 writer.discard_if_unused()  # So that the mended command can use the same --out.
                 raise
@@ -56,10 +57,10 @@ async def resume_run(path: Path, watcher: Watcher | None = None, **changes: Any)
         grown = len(plan.cases) > len(old.cases) or plan.settings.repeats > old.repeats
         if len(done) >= plan.trials or (old.stopped_early and not grown):
             return run
-        spent_usd = _spent_usd(run) if plan.settings.max_run_cost_usd else 0.0
+        spent_usd = spent_in(run) if plan.settings.max_run_cost_usd else 0.0
         async with open_rig(plan, spent_usd) as rig:
             new = plan.manifest(old.criteria, [model.info for model in rig.models.values()])
-            _refuse_other_models(old, new)
+            refuse_other_models(old, new)
             manifest = replace(
                 old,
                 settings=new.settings,
@@ -70,7 +71,7 @@ async def resume_run(path: Path, watcher: Watcher | None = None, **changes: Any)
                 stopped_early=False,
             )
             writer.save(manifest)
-            await _carry_out(plan, rig, writer, manifest, done, watcher)
+            await carry_out(plan, rig, writer, manifest, done, watcher)
     return StoredRun.open(path)
 
 
@@ -80,6 +81,8 @@ async def open_rig(plan: Plan, spent_usd: float = 0.0) -> AsyncIterator[Rig]:
     task, cap_usd = plan.loaded.task, plan.settings.max_run_cost_usd
     async with AsyncExitStack() as stack:
         task = await stack.enter_async_context(with_served_tools(task))
+        faults = parse_faults(plan.settings.faults)
+        check_tools(faults, [tool.name for tool in task.problem("").tools])
         models = await stack.enter_async_context(open_models(plan.endpoints))
         await warm_up(task.schema)
         yield Rig(
@@ -89,6 +92,7 @@ async def open_rig(plan: Plan, spent_usd: float = 0.0) -> AsyncIterator[Rig]:
             plan.budget,
             plan.settings.seed,
             Purse(cap_usd, spent_usd) if cap_usd else None,
+            faults=faults,
         )
 
 
@@ -104,7 +108,7 @@ async def with_served_tools(task: Task) -> AsyncIterator[Task]:
         yield replace(task, tools=(*task.tools, *served))
 
 
-async def _carry_out(
+async def carry_out(
     plan: Plan,
     rig: Rig,
     writer: RunWriter,
@@ -175,7 +179,7 @@ def _plan_again(run: StoredRun, changes: dict[str, Any]) -> Plan:
     return plan
 
 
-def _refuse_other_models(old: Manifest, new: Manifest) -> None:
+def refuse_other_models(old: Manifest, new: Manifest) -> None:
     for before, now in zip(old.models, new.models, strict=True):
         for name in ("name", "weights", "context_window", "max_output_tokens", "prompted_tools"):
             if getattr(before, name) != getattr(now, name):
@@ -186,7 +190,7 @@ def _refuse_other_models(old: Manifest, new: Manifest) -> None:
                 )
 
 
-def _spent_usd(run: StoredRun) -> float:
+def spent_in(run: StoredRun) -> float:
     """With every call whose cost is unknown at its worst case, as the purse counted it."""
     states = (fold(entries) for _, entries in run.logs(run.log_ids))
     return sum(state.charged_usd for state in states)

@@ -140,7 +140,7 @@ class RunWriter:
         """Start a run in a new or empty folder; without a path, under `results/local/`."""
         if path:
             refuse_taken(path)
-        writer = cls(_make_folder(path, manifest.task))
+        writer = cls(make_folder(path, manifest.task))
         if (writer.path / MANIFEST).exists():  # Another process was quicker.
             writer.close()
             refuse_taken(writer.path)
@@ -218,7 +218,7 @@ def refuse_taken(path: Path) -> None:
         raise InputError(f"{path} is not an empty folder. Choose another --out.")
 
 
-def _make_folder(path: Path | None, task: str) -> Path:
+def make_folder(path: Path | None, task: str) -> Path:
     try:
         if path:
             path.mkdir(parents=True, exist_ok=True)

@@ -1,16 +1,21 @@
 """One trial, from a case and an arm to a scored record."""
 
 import copy
+import hashlib
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json, to_jsonable_python
 
 from agent_or_not.benchmarks import scoring
 from agent_or_not.benchmarks.arms import Entrant
+from agent_or_not.benchmarks.faults.model import FaultyModel
+from agent_or_not.benchmarks.faults.spec import FaultSpec, falling_on
+from agent_or_not.benchmarks.faults.tools import FaultyTools
 from agent_or_not.benchmarks.schedule import Job, marker
+from agent_or_not.benchmarks.traces.checks import trajectory_flags
 from agent_or_not.core.budget import Budget, Purse
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.events import Start
@@ -38,6 +43,7 @@ class Rig:
     budget: Budget
     seed: int = 0
     purse: Purse | None = None
+    faults: tuple[FaultSpec, ...] = ()
 
 
 async def run_trial(rig: Rig, job: Job, sink: Sink | None = None) -> Trial:
@@ -46,13 +52,15 @@ async def run_trial(rig: Rig, job: Job, sink: Sink | None = None) -> Trial:
     async with fresh_state(task, case) as state:
         log = Log(sink)
         log.add(Start(*job.key))
+        model, faults = rig.models[entrant.model], falling_on(rig.faults, job, rig.seed)
         harness = Harness(
             problem,
-            rig.models[entrant.model],
+            FaultyModel(model, faults, log) if faults else model,
             rig.budget,
             log=log,
             policy=policy_for(task, case, problem),
             state=state,
+            executor=FaultyTools(faults, log),
             purse=rig.purse,
         )
         await harness.run(entrant.arm)
@@ -98,14 +106,22 @@ def measure(job: Job, log: Log, budget: Budget) -> Trial:
         path=tuple(result.tool for result in state.results if result.by == "model"),
         escalated=state.escalated if job.arm.partition("@")[0] == "hybrid" else None,
         faults=tuple(dict.fromkeys(state.faults)),
+        input_hash=input_hash(job.case),
         outcome=state.outcome,
     )
+
+
+def input_hash(case: Case) -> str:
+    """Of all that an arm can meet of a case: everything but its labels and tags."""
+    met = (case.input.encode("utf-8", "replace"), case.data, dict(case.approvals))
+    return hashlib.sha256(to_json(met, fallback=lambda v: type(v).__name__)).hexdigest()[:16]
 
 
 async def scored(trial: Trial, task: Task, case: Case, log: Log) -> Trial:
     outcome = trial.outcome
     assert outcome is not None
-    trial = replace(trial, tags=case.tags, expected=case.expected)
+    flags = trajectory_flags(log.entries, task.problem("").tools)
+    trial = replace(trial, tags=case.tags, expected=case.expected, flags=flags)
     if outcome.stop != "answered" and outcome.stop in UNSCORED:
         return replace(trial, failure=outcome.stop)
     score = await scoring.score(task, case, outcome, trial.snapshot)

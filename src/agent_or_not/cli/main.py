@@ -21,6 +21,7 @@ COMMANDS = (
     ("compare", "compare", "compare", "Decide"),
     ("import", "importing", "import_trials", "Decide"),
     ("plan", "plan", "plan", "Decide"),
+    ("stress", "stress", "stress", "Diagnose"),
     ("tasks", "tasks", "tasks", "Set up"),
     ("init", "init", "init", "Set up"),
     ("check", "tasks", "check", "Set up"),

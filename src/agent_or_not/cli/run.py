@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 UntilDecided = Annotated[
     bool, flag("--until-decided", None, "Stop as soon as the verdict is settled.", "Verdict")
 ]
+Faults = Annotated[
+    str | None,
+    flag("--faults", "LIST", "Inject faults, such as terse-error,rate-limit@0.2,slow-tool:TOOL."),
+]
 DryRun = Annotated[bool, flag("--dry-run", None, "Only count the trials and their highest cost.")]
 
 
@@ -45,6 +49,7 @@ def run(
     volume: options.Volume = None,
     error_cost: options.ErrorCost = None,
     until_decided: UntilDecided = False,
+    faults: Faults = None,
     max_run_cost: options.MaxRunCost = None,
     dry_run: DryRun = False,
     out: options.Out = None,
@@ -85,6 +90,7 @@ def run(
         seed=seed,
         concurrency=concurrency,
         until_decided=until_decided,
+        faults=faults,
         limits=options.limits(max_turns, max_tool_calls, max_tokens, max_cost, timeout),
         max_run_cost_usd=max_run_cost,
         **given(mode=mode, repeats=repeats),

@@ -206,7 +206,7 @@ class ToolRuntime:
             async with deadline:
                 job.text = as_text(await self._executor(job.invocation))
         except asyncio.CancelledError:
-            job.problem = _timed_out(tool, "was cut off").problem
+            job.problem = timed_out(tool, "was cut off").problem
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
         except ToolError as error:
@@ -246,13 +246,13 @@ class ToolRuntime:
 def _unexpected(tool: Tool, error: BaseException, late: bool) -> tuple[ToolProblem, str | None]:
     """An exception's own text may hold paths or secrets, so the model gets only its type."""
     if late:
-        return _timed_out(tool, f"took more than {tool.timeout_s:g} s").problem, None
+        return timed_out(tool, f"took more than {tool.timeout_s:g} s").problem, None
     reason = f"{tool.name} failed with {type(error).__name__}."
     next_step = "Check the arguments, try once more, or use another tool."
     return ToolProblem("tool_error", reason, next_step), one_line(repr(error), 1000)
 
 
-def _timed_out(tool: Tool, what: str) -> ToolError:
+def timed_out(tool: Tool, what: str) -> ToolError:
     if tool.risk not in _LOOKUPS:
         return _outcome_unknown(tool, what)
     next_step = "Try again, or ask for less."

@@ -51,6 +51,8 @@ class Trial:
 
     log_id: int | None = None
     """The trial's number in the run's event log."""
+    input_hash: str | None = None
+    """Tells whether the case is still the one that the arm worked on."""
     outcome: Outcome | None = None
     expected: Json | None = None
     snapshot: Any = None

@@ -1,0 +1,1 @@
+"""Seeded faults in tools and in the transport, and how the arms react to them."""

@@ -1,0 +1,108 @@
+"""`bench stress`."""
+
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from agent_or_not.cli import options
+from agent_or_not.cli.options import flag, given
+from agent_or_not.cli.output import show, show_json, tell
+from agent_or_not.core.errors import BenchError
+
+if TYPE_CHECKING:
+    from agent_or_not.benchmarks.settings import Settings
+
+Faults = Annotated[
+    str | None,
+    flag("--faults", "LIST", "The rows, each NAME, NAME:TOOL or NAME@RATE. Default: all faults."),
+]
+Repeats = Annotated[int, flag("--repeats", "K", "Trials per case and cell. Default: 3.", "Cases")]
+Out = Annotated[
+    Path | None, flag("--out", "FOLDER", "The matrix's folder. One that is unfinished goes on.")
+]
+
+
+def stress(
+    task: options.Task,
+    faults: Faults = None,
+    mode: options.Mode = None,
+    context: options.ContextStrategy = "window",
+    model: options.Models = None,
+    base_url: options.BaseUrl = None,
+    stream: options.Stream = False,
+    concurrency: options.Concurrency = None,
+    data: options.Data = None,
+    prompt: options.Prompt = None,
+    limit: options.Limit = None,
+    all_cases: options.AllCases = False,
+    split: options.Split = "test",
+    repeats: Repeats = 3,
+    seed: options.Seed = 0,
+    max_turns: options.MaxTurns = None,
+    max_tool_calls: options.MaxToolCalls = None,
+    max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
+    timeout: options.Timeout = None,
+    max_run_cost: options.MaxRunCost = None,
+    out: Out = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run each fault against each arm, and show how the arms react and what it costs them.
+
+    Given a matrix's folder in place of TASK, print that matrix again.
+
+    Example: bench stress triage --faults terse-error,helpful-error
+    """
+    from agent_or_not.benchmarks.faults.matrix import is_matrix, read_matrix
+    from agent_or_not.benchmarks.faults.table import render_matrix
+    from agent_or_not.benchmarks.settings import Settings
+
+    folder = Path(task)
+    if out or not is_matrix(folder):
+        settings = Settings(
+            task=task,
+            faults=faults,
+            data=data,
+            prompt=prompt,
+            context=context,
+            models=tuple(model or ()),
+            base_url=base_url,
+            stream=stream,
+            split=split,
+            limit=limit,
+            all_cases=all_cases,
+            repeats=repeats,
+            seed=seed,
+            concurrency=concurrency,
+            limits=options.limits(max_turns, max_tool_calls, max_tokens, max_cost, timeout),
+            max_run_cost_usd=max_run_cost,
+            **given(mode=mode),
+        )
+        folder = _run(settings, out)
+    matrix = read_matrix(folder)
+    if as_json:
+        show_json(asdict(matrix))
+    else:
+        show(render_matrix(matrix))
+
+
+def _run(settings: "Settings", out: Path | None) -> Path:
+    import asyncio
+
+    from agent_or_not.benchmarks.faults.matrix import is_matrix
+    from agent_or_not.benchmarks.faults.stress import plan_stress, run_stress, stress_folder
+    from agent_or_not.cli.progress import watching
+
+    try:
+        with watching() as bar:
+            plan = plan_stress(settings)
+            out = stress_folder(plan, out)
+            for note in plan.notes:
+                tell(note)
+            asyncio.run(run_stress(plan, out, bar))
+    except (BenchError, KeyboardInterrupt):
+        if out and is_matrix(out) and bar.path:
+            tell(f"To finish the matrix, run the same command with --out {shlex.quote(str(out))}")
+        raise
+    return out
