@@ -1,9 +1,10 @@
 """The arms of a run: which ones, on which models, from simple to complex."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from agent_or_not.benchmarks.own_arms.spec import Spec, parse_specs
 from agent_or_not.benchmarks.settings import Settings
 from agent_or_not.bounded_agent.agent import agent
 from agent_or_not.core.errors import InputError
@@ -21,13 +22,17 @@ class Entrant:
     """One arm on one model."""
 
     name: str
-    arm: Arm
+    arm: Arm | Spec
+    """A user's own arm is a `Spec`, which only a `Host` can run."""
     model: str
 
 
 def entrants(settings: Settings, models: Sequence[str]) -> list[Entrant]:
     """Arms keep their order of complexity, and within an arm the models keep theirs."""
-    arms = {name: built_in_arm(name, settings) for name in _chosen(settings.mode)}
+    own = {spec.name: spec for spec in parse_specs(settings.own_arms, (*MODES, *BUILT_IN))}
+    chosen = _chosen(settings.mode, own)
+    arms: dict[str, Arm | Spec] = {name: built_in_arm(name, settings) for name in chosen}
+    arms |= own
     every = [
         Entrant(name if len(models) == 1 else f"{name}@{model}", arm, model)
         for name, arm in arms.items()
@@ -46,11 +51,11 @@ def built_in_arm(name: str, settings: Settings) -> Arm:
     return arms[name]
 
 
-def _chosen(mode: str) -> list[str]:
+def _chosen(mode: str, own: Collection[str]) -> list[str]:
     names = {arm for part in mode.split(",") for arm in MODES.get(part.strip(), (part.strip(),))}
-    for name in sorted(names - set(BUILT_IN)):
+    for name in sorted(names - {*BUILT_IN, *own}):
         raise InputError(
-            f"There is no mode or arm {name!r}. {suggest(name, [*MODES, *BUILT_IN])} "
+            f"There is no mode or arm {name!r}. {suggest(name, [*MODES, *BUILT_IN, *own])} "
             "Join several with commas."
         )
     return [name for name in BUILT_IN if name in names]

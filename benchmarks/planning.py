@@ -12,12 +12,15 @@ from agent_or_not.benchmarks import schedule
 from agent_or_not.benchmarks.arms import Entrant, entrants
 from agent_or_not.benchmarks.decision.criteria import Criteria
 from agent_or_not.benchmarks.faults.spec import check_tools, parse_faults
+from agent_or_not.benchmarks.judge import choose_judge, judging_notes
 from agent_or_not.benchmarks.manifest import Manifest
+from agent_or_not.benchmarks.own_arms import spec as own
 from agent_or_not.benchmarks.settings import Settings
 from agent_or_not.core.budget import Budget
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.model import ModelInfo
 from agent_or_not.core.task import Case, Task
+from agent_or_not.models.providers import EMBEDDED
 from agent_or_not.models.registry import Endpoint, resolve
 from agent_or_not.tasks.loading import LoadedTask, built_in_names, load_task
 
@@ -42,6 +45,11 @@ class Plan:
     cases: list[Case]
     budget: Budget
     notes: list[str]
+    judge: Endpoint | None = None
+
+    @property
+    def own_arms(self) -> list[own.Spec]:
+        return list(dict.fromkeys(e.arm for e in self.entrants if isinstance(e.arm, own.Spec)))
 
     @property
     def arms(self) -> tuple[str, ...]:
@@ -53,7 +61,7 @@ class Plan:
 
     @property
     def concurrency(self) -> int:
-        if any(endpoint.embedded for endpoint in self.endpoints):
+        if any(endpoint and endpoint.embedded for endpoint in (*self.endpoints, self.judge)):
             return 1  # A second request would queue in the server, with its clock running.
         return self.settings.concurrency or min(each.concurrency for each in self.endpoints)
 
@@ -69,7 +77,7 @@ class Plan:
 
     def manifest(self, criteria: Criteria, models: list[ModelInfo]) -> Manifest:
         settings = replace(self.settings, base_url=_without_secrets(self.settings.base_url))
-        return Manifest(
+        manifest = Manifest(
             task=self.loaded.task.name,
             arms=self.arms,
             models=tuple(models),
@@ -82,7 +90,9 @@ class Plan:
             data_hash=self.loaded.data_hash,
             command=command_for(settings, criteria),
             cases=tuple(case.id for case in self.cases),
+            notes=(*own.notes(self.own_arms), *judging_notes(self.loaded.task, settings)),
         )
+        return replace(manifest, versions=manifest.versions | own.versions(self.own_arms))
 
 
 def make_plan(settings: Settings, task: Task | None = None) -> Plan:
@@ -93,13 +103,15 @@ def make_plan(settings: Settings, task: Task | None = None) -> Plan:
     faults = parse_faults(settings.faults)
     if not loaded.task.mcp:  # A server's tools are known only once it runs.
         check_tools(faults, [tool.name for tool in loaded.task.problem("").tools])
-    specs = list(dict.fromkeys(settings.models)) or [None]
-    endpoints = [resolve(s, base_url=settings.base_url, stream=settings.stream) for s in specs]
+    endpoints = _endpoints(settings)
     arms = entrants(settings, [endpoint.name for endpoint in endpoints])
     used = [each for each in endpoints if any(arm.model == each.name for arm in arms)]
     budget = settings.budget(loaded.task.budget)
     if budget.max_cost_usd is not None or settings.max_run_cost_usd is not None:
         require_prices(used)
+    judge = choose_judge(loaded.task, settings, endpoints)
+    if judge and settings.max_run_cost_usd is not None:
+        require_prices([judge])
     embedded = any(endpoint.embedded for endpoint in used)
     chosen = schedule.select(loaded.cases, settings, arms=len(arms), embedded=embedded)
     if embedded and (settings.concurrency or 1) > 1:
@@ -107,9 +119,24 @@ def make_plan(settings: Settings, task: Task | None = None) -> Plan:
     settled = replace(
         settings,
         models=tuple(endpoint.name for endpoint in endpoints),
+        judge_model=judge.name if judge else None,
         limit=chosen.limit,
     )
-    return Plan(settled, loaded, used, arms, chosen.cases, budget, chosen.notes)
+    return Plan(settled, loaded, used, arms, chosen.cases, budget, chosen.notes, judge)
+
+
+def _endpoints(settings: Settings) -> list[Endpoint]:
+    """Each model once, however it is spelt. Beside a server's, the embedded one needs no URL."""
+    remote = [spec for spec in settings.models if spec.partition(":")[0].strip() != EMBEDDED]
+    named = (
+        resolve(
+            spec,
+            base_url=None if remote and spec not in remote else settings.base_url,
+            stream=settings.stream,
+        )
+        for spec in settings.models or (None,)
+    )
+    return list({endpoint.name: endpoint for endpoint in named}.values())
 
 
 def command_for(settings: Settings, criteria: Criteria) -> str:
@@ -156,6 +183,7 @@ def _anchored(settings: Settings) -> Settings:
         settings,
         task=str(Path(settings.task).resolve()) if is_path else settings.task,
         data=str(Path(settings.data).resolve()) if settings.data else None,
+        own_arms=tuple(spec.anchored() for spec in own.parse_specs(settings.own_arms)),
     )
 
 

@@ -10,7 +10,9 @@ from typing import Any, Protocol
 from agent_or_not.benchmarks import schedule
 from agent_or_not.benchmarks.decision.criteria import Criteria
 from agent_or_not.benchmarks.faults.spec import check_tools, parse_faults
+from agent_or_not.benchmarks.judge import Judge
 from agent_or_not.benchmarks.manifest import Manifest
+from agent_or_not.benchmarks.own_arms import spec as own
 from agent_or_not.benchmarks.planning import Plan, make_plan
 from agent_or_not.benchmarks.runner import Runner, outage
 from agent_or_not.benchmarks.store import RunWriter, StoredRun, refuse_taken
@@ -83,15 +85,25 @@ async def open_rig(plan: Plan, spent_usd: float = 0.0) -> AsyncIterator[Rig]:
         task = await stack.enter_async_context(with_served_tools(task))
         faults = parse_faults(plan.settings.faults)
         check_tools(faults, [tool.name for tool in task.problem("").tools])
-        models = await stack.enter_async_context(open_models(plan.endpoints))
+        wanted = {each.name: each for each in (*plan.endpoints, plan.judge) if each}
+        host = None
+        if plan.own_arms:
+            from agent_or_not.benchmarks.own_arms.host import open_host
+
+            host = await stack.enter_async_context(open_host(plan.own_arms, [*wanted.values()]))
+        opened = await stack.enter_async_context(open_models([*wanted.values()]))
+        models = dict(zip(wanted, opened, strict=True))
+        purse = Purse(cap_usd, spent_usd) if cap_usd else None
         await warm_up(task.schema)
         yield Rig(
             task,
             {entrant.name: entrant for entrant in plan.entrants},
-            {each.name: model for each, model in zip(plan.endpoints, models, strict=True)},
+            {each.name: models[each.name] for each in plan.endpoints},
             plan.budget,
             plan.settings.seed,
-            Purse(cap_usd, spent_usd) if cap_usd else None,
+            purse,
+            judge=Judge(models[plan.judge.name], purse) if plan.judge else None,
+            host=host,
             faults=faults,
         )
 
@@ -165,6 +177,7 @@ def _plan_again(run: StoredRun, changes: dict[str, Any]) -> Plan:
     changed = {
         "The task's code, prompt or schema": plan.loaded.task_hash != old.task_hash,
         "The data (a case's input, label or tags)": plan.loaded.data_hash != old.data_hash,
+        "The file of an own arm": not own.versions(plan.own_arms).items() <= old.versions.items(),
     }
     if what := [name for name, differs in changed.items() if differs]:
         raise InputError(
@@ -193,4 +206,5 @@ def refuse_other_models(old: Manifest, new: Manifest) -> None:
 def spent_in(run: StoredRun) -> float:
     """With every call whose cost is unknown at its worst case, as the purse counted it."""
     states = (fold(entries) for _, entries in run.logs(run.log_ids))
-    return sum(state.charged_usd for state in states)
+    judged_usd = sum(trial.judge_cost_usd or 0.0 for trial in run.trials())
+    return judged_usd + sum(state.charged_usd for state in states)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
+from agent_or_not.benchmarks.judge import in_doubt
 from agent_or_not.core import answers
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.events import Entry, ModelCall
@@ -25,12 +26,23 @@ class Score:
     fields: dict[str, float] = field(default_factory=dict)
 
 
-async def score(task: Task, case: Case, outcome: Outcome, snapshot: Any) -> Score:
-    """Score whatever came back, by the same rule for every stop reason and every arm."""
+async def score(
+    task: Task,
+    case: Case,
+    outcome: Outcome,
+    snapshot: Any,
+    verdicts: Mapping[str, float] | None = None,
+) -> Score:
+    """Score whatever came back, by the same rule for every stop reason and every arm.
+
+    `verdicts` are the judge's, by field: fresh ones, or the `fields` of a stored trial.
+    """
     answer = outcome.answer or {}
     given = await _ask_scorer(task, case, outcome, snapshot) if task.score else None
     if task.score is None:
         given = {name: _matches(task, name, answer, label) for name, label in case.expected.items()}
+    if task.judge:
+        given = _with_verdicts(given, task, case, answer, verdicts or {})
     # With nothing to judge, a scorer that takes a missing field for null must not give credit.
     void = not answer and task.snapshot is None
     if not isinstance(given, Mapping):
@@ -79,6 +91,29 @@ async def _ask_scorer(task: Task, case: Case, outcome: Outcome, snapshot: Any) -
             f"The task's scorer failed on case {case.id}: {describe_crash(error)}. The run stops, "
             "because any score in its place would be made up. Mend the scorer."
         ) from error
+
+
+def _with_verdicts(
+    given: Any, task: Task, case: Case, answer: Json, verdicts: Mapping[str, float]
+) -> Json:
+    if not isinstance(given, Mapping):
+        if given == 0:  # Also stands for a scorer that could not read a partial answer.
+            return dict.fromkeys(case.expected, 0.0)
+        raise InputError("With `judge`, the task's scorer must return a dict of fields' scores.")
+    labelled = (name for name in task.judge if name in case.expected)
+    judged = {name: float(_identical(name, answer, case.expected)) for name in labelled}
+    for name in in_doubt(task, case, answer):
+        if name not in verdicts:
+            raise InputError(
+                f"The field {name} of case {case.id} needs the judge, and no verdict on this "
+                "answer and label is stored. Start a new run."
+            )
+        judged[name] = verdicts[name]
+    return {**given, **judged}
+
+
+def _identical(name: str, answer: Json, expected: Json) -> bool:
+    return name in answer and answer[name] == expected[name]
 
 
 def _matches(task: Task, name: str, answer: Json, label: Any) -> bool:

@@ -5,7 +5,8 @@ import hashlib
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json, to_jsonable_python
 
@@ -14,12 +15,15 @@ from agent_or_not.benchmarks.arms import Entrant
 from agent_or_not.benchmarks.faults.model import FaultyModel
 from agent_or_not.benchmarks.faults.spec import FaultSpec, falling_on
 from agent_or_not.benchmarks.faults.tools import FaultyTools
+from agent_or_not.benchmarks.judge import Judge
+from agent_or_not.benchmarks.own_arms.accounts import as_seen
+from agent_or_not.benchmarks.own_arms.spec import Spec
 from agent_or_not.benchmarks.schedule import Job, marker
 from agent_or_not.benchmarks.traces.checks import trajectory_flags
 from agent_or_not.core.budget import Budget, Purse
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.events import Start
-from agent_or_not.core.harness import Harness, describe_crash
+from agent_or_not.core.harness import Arm, Harness, describe_crash
 from agent_or_not.core.log import Log, Sink
 from agent_or_not.core.messages import Json
 from agent_or_not.core.model import Model
@@ -31,6 +35,9 @@ from agent_or_not.core.task import Case, Task
 from agent_or_not.core.threads import invoke
 from agent_or_not.core.trial import Trial
 from agent_or_not.core.usage import Usage
+
+if TYPE_CHECKING:
+    from agent_or_not.benchmarks.own_arms.host import Host
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +51,14 @@ class Rig:
     seed: int = 0
     purse: Purse | None = None
     faults: tuple[FaultSpec, ...] = ()
+    judge: Judge | None = None
+    host: "Host | None" = None
+
+    def arm_of(self, entrant: Entrant) -> Arm:
+        if not isinstance(entrant.arm, Spec):
+            return entrant.arm
+        assert self.host is not None, "a rig with own arms needs a host"
+        return partial(self.host.run, entrant.arm)
 
 
 async def run_trial(rig: Rig, job: Job, sink: Sink | None = None) -> Trial:
@@ -63,12 +78,14 @@ async def run_trial(rig: Rig, job: Job, sink: Sink | None = None) -> Trial:
             executor=FaultyTools(faults, log),
             purse=rig.purse,
         )
-        await harness.run(entrant.arm)
+        await harness.run(rig.arm_of(entrant))
         trial = measure(job, log, rig.budget)
+        if isinstance(entrant.arm, Spec):
+            trial = as_seen(trial, log.entries, problem)
         if task.snapshot:
             left = await _own_step("snapshot", case, task.snapshot, state, log.state.results)
             trial = replace(trial, snapshot=to_jsonable_python(left, fallback=str))
-    return await scored(trial, task, case, log)
+    return await scored(trial, task, case, log, rig.judge)
 
 
 def policy_for(task: Task, case: Case, problem: Problem) -> Policy:
@@ -117,14 +134,24 @@ def input_hash(case: Case) -> str:
     return hashlib.sha256(to_json(met, fallback=lambda v: type(v).__name__)).hexdigest()[:16]
 
 
-async def scored(trial: Trial, task: Task, case: Case, log: Log) -> Trial:
+async def scored(
+    trial: Trial, task: Task, case: Case, log: Log, judge: Judge | None = None
+) -> Trial:
     outcome = trial.outcome
     assert outcome is not None
     flags = trajectory_flags(log.entries, task.problem("").tools)
     trial = replace(trial, tags=case.tags, expected=case.expected, flags=flags)
     if outcome.stop != "answered" and outcome.stop in UNSCORED:
         return replace(trial, failure=outcome.stop)
-    score = await scoring.score(task, case, outcome, trial.snapshot)
+    verdicts = None
+    if judge:
+        ruling = await judge.rule(task, case, outcome.answer or {})
+        trial = replace(trial, judge_usage=ruling.usage, judge_cost_usd=ruling.cost_usd)
+        if ruling.failure:
+            outcome = replace(outcome, detail=f"The judge failed: {ruling.failure.detail}")
+            return replace(trial, failure="provider_error", outcome=outcome)
+        verdicts = ruling.fields
+    score = await scoring.score(task, case, outcome, trial.snapshot, verdicts)
     failure = scoring.failure_kind(case, log.state, log.entries) if score.value < 1 else None
     return replace(trial, score=score.value, fields=score.fields, failure=failure)
 

@@ -30,6 +30,10 @@ Mode = Annotated[
     str | None,
     flag("--mode", "MODE", "both (default), all, or some of pipeline,repair,hybrid,agent.", "Arms"),
 ]
+OwnArms = Annotated[
+    list[str] | None,
+    flag("--arm", "NAME=WHAT", "Your own: file.py:function or cmd:COMMAND. May repeat.", "Arms"),
+]
 Order = Annotated[
     str | None, flag("--order", "ARM,ARM", "The arms to compare, from simple to complex.", "Arms")
 ]
@@ -44,6 +48,10 @@ Model = Annotated[
 Models = Annotated[
     list[str] | None,
     flag("--model", "PROVIDER:NAME", "May repeat. Default: the embedded model.", "Model"),
+]
+JudgeModel = Annotated[
+    str | None,
+    flag("--judge-model", "PROVIDER:NAME", "Scores free text. Default: the first model.", "Model"),
 ]
 BaseUrl = Annotated[str | None, flag("--base-url", "URL", "The API's address.", "Model")]
 Stream = Annotated[bool, flag("--stream", None, "Stream, and time the first token.", "Model")]

@@ -51,6 +51,9 @@ class Meter:
         self._on_text = on_text
         self._underestimate = 0
         self._slowest_s = 0.0
+        self._in_flight: list[_Plan] = []
+        self._landed = asyncio.Event()
+        self._settled_usd = log.state.charged_usd
 
     def size(self, request: Request) -> int:
         """The request's input tokens, estimated on the high side."""
@@ -80,7 +83,16 @@ class Meter:
             plan = self._plan(request)
             if isinstance(plan, Halt):
                 return plan
-            result = await self._attempt(plan, may_retry=failures + 0.01 < self.info.retries)
+            if not self._fits_beside_others(plan):
+                self._landed.clear()
+                await self._landed.wait()
+                continue
+            self._in_flight.append(plan)
+            try:
+                result = await self._attempt(plan, may_retry=failures + 0.01 < self.info.retries)
+            finally:
+                self._in_flight.remove(plan)
+                self._landed.set()
             if not isinstance(result, ModelError):
                 return result
             with self._log.clock.waiting():
@@ -108,6 +120,17 @@ class Meter:
         request = replace(request, max_output_tokens=output)
         return _Plan(request, size, output, max_usd or 0.0, tightest if output < wanted else None)
 
+    def _fits_beside_others(self, plan: _Plan) -> bool:
+        """A trial's calls run together only if the budget covers the worst case of them all."""
+        budget, state, plans = self._budget, self._log.state, (*self._in_flight, plan)
+        tokens = sum(each.input_tokens + each.output_tokens for each in plans)
+        usd = sum(each.max_usd for each in plans)
+        return not self._in_flight or (
+            state.turns + len(plans) <= budget.max_turns
+            and state.charged_tokens + tokens <= budget.max_tokens
+            and (budget.max_cost_usd is None or state.charged_usd + usd <= budget.max_cost_usd)
+        )
+
     def _affordable(self, input_tokens: int, usd: float) -> int:
         """How many output tokens this much money buys after the input is paid for."""
         most = self.info.max_output_tokens
@@ -119,7 +142,7 @@ class Meter:
 
     async def _attempt(self, plan: _Plan, *, may_retry: bool) -> Reply | Halt | ModelError:
         """Send once. A `ModelError` is returned only if it is to be retried."""
-        clock, charged_before = self._log.clock, self._log.state.charged_usd
+        clock, state = self._log.clock, self._log.state
         if self._purse:
             with clock.waiting():
                 await self._purse.reserve(plan.max_usd)
@@ -129,7 +152,8 @@ class Meter:
             return await self._send(plan, may_retry)
         finally:
             if self._purse:
-                self._purse.settle(plan.max_usd, self._log.state.charged_usd - charged_before)
+                self._purse.settle(plan.max_usd, state.charged_usd - self._settled_usd)
+                self._settled_usd = state.charged_usd
 
     async def _send(self, plan: _Plan, may_retry: bool) -> Reply | Halt | ModelError:
         context = self._log.note(plan.request)

@@ -1,0 +1,88 @@
+"""What `--arm` says: `NAME=file.py:function` or `NAME=cmd:COMMAND`."""
+
+import hashlib
+import re
+import shlex
+import sys
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from agent_or_not.core.errors import InputError
+
+_FORMS = "Write NAME=file.py:function or NAME=cmd:COMMAND."
+_IN_A_FOLDER = re.compile(r"cd ['\"]?/")
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionSpec:
+    name: str
+    file: Path
+    function: str
+
+    def anchored(self) -> str:
+        """The option that means the same from any folder."""
+        return f"{self.name}={self.file}:{self.function}"
+
+
+@dataclass(frozen=True, slots=True)
+class CommandSpec:
+    name: str
+    command: str
+
+    def anchored(self) -> str:
+        if _IN_A_FOLDER.match(self.command):
+            return f"{self.name}=cmd:{self.command}"
+        here = str(Path.cwd())
+        folder = f'/d "{here}"' if sys.platform == "win32" else shlex.quote(here)
+        return f"{self.name}=cmd:cd {folder} && {self.command}"
+
+
+Spec: TypeAlias = FunctionSpec | CommandSpec
+
+
+def parse_specs(options: Sequence[str], reserved: Collection[str] = ()) -> list[Spec]:
+    specs, taken = [_parse(option) for option in options], set(reserved)
+    for spec in specs:
+        if spec.name in taken:
+            raise InputError(f"--arm: the name {spec.name} is taken. Choose another.")
+        taken.add(spec.name)
+    return specs
+
+
+def versions(specs: Sequence[Spec]) -> dict[str, str]:
+    """A hash of each function's file, so that a resumed run does not mix two agents."""
+    return {
+        f"arm {spec.name}": hashlib.sha256(spec.file.read_bytes()).hexdigest()[:16]
+        for spec in specs
+        if isinstance(spec, FunctionSpec)
+    }
+
+
+def notes(specs: Sequence[Spec]) -> list[str]:
+    """What a reader of the report should know about these arms."""
+    return [
+        f"The latency of {spec.name} includes starting its command for every trial."
+        for spec in specs
+        if isinstance(spec, CommandSpec)
+    ]
+
+
+def _parse(option: str) -> Spec:
+    name, equals, target = (part.strip() for part in option.partition("="))
+    if not equals or not re.fullmatch(r"\w[\w.-]{0,39}", name):
+        raise InputError(
+            f"--arm needs a name first, of up to 40 letters, digits, dots or dashes. {_FORMS}"
+        )
+    if target.startswith("cmd:"):
+        if not (command := target.removeprefix("cmd:").strip()):
+            raise InputError(f"--arm {name} has no command. {_FORMS}")
+        return CommandSpec(name, command)
+    file, _, function = target.rpartition(":")
+    if not (file.lower().endswith(".py") and function.isidentifier()):
+        raise InputError(f"--arm {name} names neither a function nor a command. {_FORMS}")
+    path = Path(file).expanduser()
+    if not path.is_file():
+        raise InputError(f"--arm {name}: {file} does not exist. Check the path.")
+    return FunctionSpec(name, path.resolve(), function)
