@@ -151,7 +151,7 @@ def _labels(
         if _is_unlabelled(label.value) and (targets or EXPECTED in source.columns):
             problems.add(label.where, "no field is labelled. Label one, or drop the case.")
         elif expected is not ABSENT:
-            _validate(schema, expected, label.where, problems)
+            _validate(schema, expected, len(expected) == len(fields), label.where, problems)
     return [{} if expected is ABSENT else expected for expected in read]
 
 
@@ -229,9 +229,12 @@ def _is_unlabelled(raw: Any) -> bool:
 
 
 def _validate(
-    schema: type[BaseModel], expected: Mapping[str, Any], where: str, problems: Problems
+    schema: type[BaseModel],
+    expected: Mapping[str, Any],
+    complete: bool,
+    where: str,
+    problems: Problems,
 ) -> None:
-    complete = expected.keys() >= set(_fields(schema))
     try:
         schema.model_validate_json(json.dumps(expected))
     except ValidationError as error:

@@ -35,7 +35,12 @@ def _split(text: str, separator: str) -> Split:
     # Hand-aligned files pad after a closing quote, and database exports escape with a backslash.
     unpadded = re.sub(f'" +(?=[{re.escape(separator)}\n]|\\Z)', '"', text)
     retries = (_parse(unpadded, separator, None), _parse(text, separator, "\\"))
-    return next((retry for retry in retries if retry.broken_line is None), split)
+    if mended := next((retry for retry in retries if retry.broken_line is None), None):
+        return mended
+    # Plain TSV has no quoting at all, which shows in every line having as many tabs.
+    lines = [(number, line.split("\t")) for number, line in enumerate(text.split("\n"), 1) if line]
+    unquoted = separator == "\t" and len({len(cells) for _, cells in lines}) == 1
+    return Split(separator, lines, None) if unquoted else split
 
 
 def _parse(text: str, separator: str, escape: str | None) -> Split:

@@ -234,9 +234,10 @@ def kind_of(shape: Shape) -> str | None:
 
 def _means_nothing(text: str, shape: Shape) -> bool:
     """`N/A` is no number or date, but a vendor may be named NA."""
-    if kind_of(shape) in ("string", None) or _matching(shape.get("enum", []), text):
-        return not text
-    return not text if kind_of(shape) == "array" else text.casefold() in NO_VALUE
+    if text.casefold() not in NO_VALUE:
+        return False
+    could_be_meant = kind_of(shape) in ("string", "array", None)
+    return not text or not (could_be_meant or _matching(shape.get("enum", []), text))
 
 
 def _matching(choices: Sequence[Any], text: str) -> list[Any]:
@@ -248,7 +249,9 @@ def _matching(choices: Sequence[Any], text: str) -> list[Any]:
 
 
 def _squeezed(name: str) -> str:
-    return re.sub(r"(?<=\w)[\s_-]+(?=[^\W\d])|\.$", "", unicodedata.normalize("NFKC", name).lower())
+    return re.sub(
+        r"(?<=\w)[\s_-]+(?=[^\W\d])|\.0?$", "", unicodedata.normalize("NFKC", name).lower()
+    )
 
 
 def list_items(value: Any, separator: str) -> list[Any]:

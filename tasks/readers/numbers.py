@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal
 
 from agent_or_not.tasks.readers.cells import Cell, StoredNumber
@@ -20,6 +21,7 @@ _CURRENCY = re.compile(
     r"|USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|HKD|SGD|ZAR|KRW",
     re.IGNORECASE,
 )
+_COMMA_THOUSANDS = re.compile(r"[-(]?[$£¥￥₹] ?-?[1-9]\d{0,2},\d{3}\)?")
 _SPELLINGS = {
     mark: re.compile(
         # Groups of three, or India's groups of two before a last three.
@@ -105,13 +107,15 @@ def _candidates(
     return [values[likely]] if likely in values else sorted(set(values.values()))
 
 
+@lru_cache(maxsize=100_000, typed=True)
 def _read(text: str) -> _Reading:
     if isinstance(text, StoredNumber):
         stored = Decimal(text)
         return _Reading({".": stored} if math.isfinite(stored) else {})
     digits, factor = _bare(text)
     values: dict[DecimalMark, Decimal] = {}
-    for mark in _MARKS:
+    # Where these signs lead an amount, a comma before three digits parts thousands.
+    for mark in _MARKS[:1] if _COMMA_THOUSANDS.fullmatch(text) else _MARKS:
         match = _SPELLINGS[mark].fullmatch(digits) if len(digits) < 100 else None
         if match and (match["whole"] or match["fraction"]):
             whole = re.sub(r"\D", "", match["whole"])

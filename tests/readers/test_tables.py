@@ -63,6 +63,11 @@ def test_legacy_encodings_are_told_apart(tmp_path, text, encoding):
     assert decode(text.encode(encoding), tmp_path) == text
 
 
+def test_plain_tsv_keeps_its_quotes(tmp_path):
+    [row] = table_of(tmp_path, 'a\tb\n"Hello," he said\t5" pipe\n').rows
+    assert row.cells == {"a": '"Hello," he said', "b": '5" pipe'}
+
+
 def test_a_row_knows_the_line_it_starts_on(tmp_path):
     table = table_of(tmp_path, 'Title\n\na,b\n"x\ny",1\n\nz,2\n')
     assert (table.header_line, [row.line for row in table.rows]) == (3, [4, 7])
