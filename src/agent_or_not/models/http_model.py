@@ -76,8 +76,10 @@ class HttpModel:
         self._limiter.served(ticket, decoded.usage, allowances(exchange.headers))
         self._warn_if_cut(request, decoded.usage)
         message = delivery.as_received(request, decoded.message, self._settings)
-        cost_usd = self._cost_usd(decoded)
-        reply = Reply(message, decoded.finish, decoded.usage, cost_usd, exchange.first_token_s)
+        finish, cost_usd = decoded.finish, self._cost_usd(decoded)
+        if finish == "stop" and decoded.usage.output_tokens == body.get("max_output_tokens", -1):
+            finish = "length"  # llama.cpp's Responses call a reply complete that the cap cut off.
+        reply = Reply(message, finish, decoded.usage, cost_usd, exchange.first_token_s)
         return prompted.read_calls(request, reply)
 
     def _encode(self, request: Request) -> Json:

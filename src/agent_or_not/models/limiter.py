@@ -22,7 +22,7 @@ _MINUTE_S = 60.5  # With room for requests that take unequal times to arrive.
 _RAMP_S = 0.004
 _MARGIN = 1.05
 _LONGEST_GAP_S = 30.0
-_MOST_SLOWDOWNS = 4
+_MOST_SLOWDOWNS = 3
 
 
 @dataclass(slots=True)
@@ -139,7 +139,11 @@ class Limiter:
 
     def _delay_s(self, tokens: int, now: float) -> float:
         if self._announced and self._now.sent >= self._announced[1] and now < self._announced[2]:
-            self._end_stretch(now)
+            if 2 * self._now.sent < self._before.sent:
+                # It began on a nearly empty allowance, so alone it would understate the rate.
+                self._before.sent += self._now.sent
+            else:
+                self._end_stretch(now)
             self._resume_at(self._announced[2])
         # Concurrency builds up one request at a time, so that a refusal stops the rest.
         ramp_s = _RAMP_S if 0 < self._peak <= self._in_flight else 0.0

@@ -58,10 +58,14 @@ async def probe(endpoint: Endpoint) -> list[Finding]:
             ("tool calls", "tools", _tools),
         ):
             if (problem := await _problem(check, model)) is None:
-                findings.append(Finding(name, True, f"{key} = {json.dumps(getattr(settings, key))}"))
+                findings.append(
+                    Finding(name, True, f"{key} = {json.dumps(getattr(settings, key))}")
+                )
             else:
                 remedy = await _first_working(check, endpoint, [c for c in changes if key in c])
                 findings.append(Finding(name, False, problem, remedy))
+                # Prompted tools rest on structured output, so they are tried with its remedy.
+                changes = [remedy | change for change in changes]
     return findings
 
 
@@ -120,7 +124,9 @@ async def _ask(model: Model, request: Request) -> Reply:
     most = min(_OUTPUT_TOKENS, model.info.max_output_tokens)
     try:
         async with asyncio.timeout(_TIMEOUT_S):
-            reply = await Meter(model, Budget(), Log()).ask(replace(request, max_output_tokens=most))
+            reply = await Meter(model, Budget(), Log()).ask(
+                replace(request, max_output_tokens=most)
+            )
     except TimeoutError:
         raise _Failed(f"Nothing came within {_TIMEOUT_S} s.") from None
     if isinstance(reply, Halt):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -151,6 +152,15 @@ def _model_tables(name: str, table: Json) -> dict[str, Json]:
 def _complaint(error: ValidationError) -> str:
     first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     key = one_line(".".join(map(str, first["loc"])))
+    if (
+        first["type"] == "extra_forbidden"
+        and isinstance(first["input"], dict)
+        and not get_close_matches(key, Provider.model_fields)
+    ):
+        return (
+            f"unknown table {key}. A name with a dot needs quotes, as in "
+            '[providers."llama.cpp"] or [providers.openai.models."NAME"].'
+        )
     if first["type"] == "extra_forbidden":
         known = OwnPrices.model_fields if len(first["loc"]) > 1 else Provider.model_fields
         return f"unknown key {key}. {suggest(str(first['loc'][-1]), known)}"

@@ -8,6 +8,7 @@ from agent_or_not.core.messages import Finish, Json, Message, ToolCall
 from agent_or_not.core.usage import Usage
 from agent_or_not.models.wire.decoded import (
     CUT_SHORT,
+    DONE,
     Decoded,
     amount_of,
     arguments_text,
@@ -127,6 +128,7 @@ class ChatStream:
             k: choice[k] for k in ("finish_reason", "native_finish_reason") if choice.get(k)
         }
         self._top |= tier_in(event)
+        self.done = event.get("type") == DONE
         if error := error_in(event) or error_in(choice):
             self._top["error"] = error
         if counts := _counts_in(event):
@@ -141,9 +143,10 @@ class ChatStream:
             for call in self._calls
         ]
         body = self._top | {"choices": [self._choice | {"message": said}]}
-        if not self._choice.get("finish_reason"):
+        if not (self._choice.get("finish_reason") or (self.done and self._settled)):
             body.setdefault("error", CUT_SHORT)
-        if "error" in body and not self._settled:
+        if not self._settled and ("error" in body or not self.done):
+            # A running total that stopped early is not the count.
             body["usage"] = {"prompt_tokens": _counts_in(body).get("prompt_tokens")}
         return body
 

@@ -39,6 +39,8 @@ class Assembler(Protocol):
         """With an `error` if the stream reported one or is incomplete."""
 
 
+DONE = "[DONE]"
+"""The data of the last event of a Chat Completions stream, which is fed as its `type`."""
 CUT_SHORT: Json = {"message": "the stream ended before the reply was complete"}
 
 

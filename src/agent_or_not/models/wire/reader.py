@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from agent_or_not.models.wire.decoded import Decoded, error_in, object_of
+from agent_or_not.models.wire.decoded import DONE, Decoded, error_in, object_of
 from agent_or_not.models.wire.formats import WireFormat
 from agent_or_not.models.wire.sse import EventParser
 
@@ -80,10 +80,8 @@ class ReplyReader:
         for name, data in events:
             if self._ended or self._assembler.done or name == "ping" or not data.strip():
                 continue
-            if data.strip() == "[DONE]":
-                self._ended = True
-                continue
-            event = _parsed(data)
+            self._ended = data.strip() == DONE
+            event = {"type": DONE} if self._ended else _parsed(data)
             if name == "error" and not error_in(object_of(event)):
                 event = {"error": event or data}
             if not isinstance(event, dict):

@@ -1,0 +1,76 @@
+"""`bench models`, and both arms on each wire format, through the real command line."""
+
+import json
+
+import pytest
+
+from tests.support.cli import bench, bench_json
+from tests.support.server import ChatServer, call, text
+from tests.support.throttled import TASK
+from tests.support.wire import PROVIDERS
+
+
+def test_the_list_says_which_keys_are_set_and_shows_none(tmp_path):
+    (tmp_path / ".env").write_text("GROQ_API_KEY=gsk-SECRET\n")
+    (tmp_path / "bench.toml").write_text('[providers.mine]\nbase_url = "http://a:SECRET@h.invalid"')
+    shown = bench("models", cwd=tmp_path).stdout
+    for part in ("GROQ_API_KEY is set", "needs OPENAI_API_KEY", "http://h.invalid"):
+        assert part in shown
+    assert "SECRET" not in shown
+
+
+def test_the_settings_that_a_check_suggests_make_it_pass(tmp_path):
+    def limited(body):
+        if body.get("response_format", {}).get("type") == "json_schema":
+            return 400, {"error": {"message": "This response_format type is unavailable"}}
+        if '"tool"' in body["messages"][0]["content"]:
+            return text({"thought": "", "tool": "weather", "arguments": {"city": "Paris"}})
+        return text({"city": "Paris"} if "response_format" in body else "Paris.")
+
+    with ChatServer(limited) as server:
+        words = ("models", "check", "openai-chat:v1.5", "--base-url", server.url)
+        shown = bench(*words, cwd=tmp_path, code=1).stdout
+        advice = shown.partition("bench.toml:\n")[2]
+        assert 'structured_output = "json"\ntools = "prompted"' in advice
+        (tmp_path / "bench.toml").write_text(advice)
+        assert "FAILED" not in bench(*words, cwd=tmp_path).stdout
+
+
+def reply_in(wire, body):
+    """A call to the forced or the last tool if there are tools, else the answer as text."""
+    value, usage = {"colour": "red"}, {"input_tokens": 50, "output_tokens": 5}
+    names = [tool.get("function", tool)["name"] for tool in body.get("tools", ())]
+    name = "submit" if "submit" in names else next(iter(names), None)
+    if wire == "chat":
+        message = call(name, **value) if name else text(value)
+        usage = {"prompt_tokens": 50, "completion_tokens": 5}
+        return {"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage}
+    if wire == "messages":
+        content = [{"type": "tool_use", "id": "a", "name": name, "input": value}]
+        return {"content": content, "stop_reason": "tool_use", "usage": usage}
+    item = {"type": "function_call", "call_id": "a", "name": name, "arguments": json.dumps(value)}
+    said = {"type": "message", "content": [{"type": "output_text", "text": json.dumps(value)}]}
+    return {"status": "completed", "output": [item if name else said], "usage": usage}
+
+
+@pytest.mark.parametrize("wire", PROVIDERS)
+def test_both_arms_run_and_no_secret_is_stored(wire, tmp_path):
+    provider = PROVIDERS[wire]
+    (tmp_path / "task.yaml").write_text(TASK)
+    (tmp_path / "cases.csv").write_text("input,colour\nA red car.,red\nA red hat.,red\n")
+    (tmp_path / "bench.toml").write_text(
+        f'[providers.{provider}]\nheaders = {{X-Team = "SECRET-1"}}\n'
+        "prices = {input = 1000, output = 2000}"
+    )
+    with ChatServer(lambda body: (200, reply_in(wire, body))) as server:
+        url = server.url.replace("//", "//me:SECRET-2@")
+        flags = ("--model", f"{provider}:m", "--base-url", url, "--out", "run")
+        report = bench_json(
+            "run", "task.yaml", *flags, cwd=tmp_path, env={"BENCH_API_KEY": "SECRET-3"}
+        )
+    for arm in (report["arms"]["pipeline"], report["arms"]["agent"]):
+        assert (arm["accuracy"], arm["input_tokens"], arm["output_tokens"]) == (1, 100, 10)
+        assert arm["cost_usd"] == pytest.approx(0.12)
+    stored = [path.read_text(encoding="utf-8") for path in (tmp_path / "run").glob("*.json*")]
+    assert len(stored) >= 3
+    assert "SECRET" not in "".join(stored) + json.dumps(report)
