@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from agent_or_not.bounded_agent.toolsets.paths import SKIPPED_FOLDERS, confine, holds_keys
+from agent_or_not.bounded_agent.toolsets.paths import confine, holds_keys, is_entered, is_folder
 from agent_or_not.core.text import count, encodable, one_line
 from agent_or_not.core.tools import ToolError
 
@@ -76,7 +76,7 @@ def list_files(root: Path, path: str = ".") -> str:
         root, start = root.resolve(), confine(root, path)
         entries = [start] if start.is_file() else list(islice(_entries(start), MAX_ENTRIES + 1))
     lines = sorted(
-        entry.relative_to(root).as_posix() + ("/" if _is_folder(entry) else "")
+        entry.relative_to(root).as_posix() + ("/" if is_folder(entry) else "")
         for entry in entries[:MAX_ENTRIES]
     )
     if len(entries) > MAX_ENTRIES:
@@ -127,11 +127,7 @@ def _entries(start: Path) -> Iterator[Path]:
                 raise
             continue
         yield from entries
-        folders += (e for e in entries if _is_folder(e) and e.name not in SKIPPED_FOLDERS)
-
-
-def _is_folder(entry: Path) -> bool:
-    return os.path.realpath(entry) == str(entry) and not entry.is_symlink() and entry.is_dir()
+        folders += filter(is_entered, entries)
 
 
 def _replace(file: Path, data: bytes) -> None:
@@ -159,7 +155,9 @@ def _explained(root: Path, path: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
-        names = [entry.relative_to(root).as_posix() for entry in islice(_entries(root), 2_000)]
+        root = root.resolve()
+        entries = islice(_entries(root), 2_000) if root.is_dir() else ()
+        names = [entry.relative_to(root).as_posix() for entry in entries]
         near = difflib.get_close_matches(path[:200], names, n=1)
         next_step = f"Did you mean {near[0]}?" if near else "List the files."
         reason = f"There is no {one_line(path)}."

@@ -53,13 +53,18 @@ def walk(folder: Path) -> Iterator[Path]:
     """The plain files under a folder, in a fixed order. Links are not followed."""
     for parent, folders, names in os.walk(folder):
         here = Path(parent)
-        folders[:] = sorted(
-            name for name in folders if name not in SKIPPED_FOLDERS and _is_itself(here / name)
-        )
+        folders[:] = sorted(name for name in folders if is_entered(here / name))
         files = (here / name for name in sorted(names))
         yield from (file for file in files if not file.is_symlink() and file.is_file())
 
 
-def _is_itself(folder: Path) -> bool:
+def is_folder(entry: Path) -> bool:
     """False for a link, and for a Windows junction, which `os.walk` would enter."""
-    return os.path.realpath(folder) == str(folder)
+    return os.path.realpath(entry) == str(entry) and entry.is_dir()
+
+
+def is_entered(folder: Path) -> bool:
+    """A stored run is passed over too, or a chat would find its own log in every search."""
+    if folder.name in SKIPPED_FOLDERS or not is_folder(folder):
+        return False
+    return not all(os.path.lexists(folder / name) for name in ("manifest.json", "events.jsonl"))

@@ -133,6 +133,14 @@ async def test_write_append_and_list(root, call):
     assert (await call("list_files")).text == "docs/\ndocs/notes.txt\nnew/\nnew/a.txt"
 
 
+async def test_a_chat_does_not_find_its_own_log(root, call):
+    (root / "run").mkdir()
+    for name in ("manifest.json", "events.jsonl"):
+        (root / "run" / name).write_text("two")
+    assert (await call("search_files", pattern="two")).text == "docs/notes.txt:2: two"
+    assert (await call("list_files")).text == "docs/\ndocs/notes.txt\nrun/"
+
+
 async def test_a_runaway_regex_is_stopped(root):
     (root / "a.txt").write_text("a" * 80 + "!")
     with pytest.raises(ToolError, match="did not finish"):
