@@ -18,6 +18,7 @@ TAG_NAMES = ("tags", "tag")
 FILE_NAMES = ("file", "filename", "file_name", "filepath", "file_path", "path", "pdf", "attachment")
 INPUT_NAMES = ("input", "text", "document", "doc", "question", "prompt", "message", "content")
 EXPECTED = "expected"
+_SAMPLE_CELLS = 20
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,11 @@ def find_roles(source: CaseFile, fields: Collection[str]) -> Roles:
     if file not in (None, "file") and text in ("input", "text"):
         # Beside the text itself, a `filename` may only say where the text came from.
         names = source.texts(file or "")
-        file = file if any(find_document(source.path.parent, n) for n in names[:20]) else None
+        file = (
+            file
+            if any(find_document(source.path.parent, n) for n in names[:_SAMPLE_CELLS])
+            else None
+        )
     if file is None and (text is None or _lists_documents(source, text)):
         # Whatever it is called, a column of file names is the column of documents.
         candidates = sorted(free, key=lambda name: (name != text, name == case_id))
@@ -116,7 +121,7 @@ def find_roles(source: CaseFile, fields: Collection[str]) -> Roles:
 
 
 def _lists_documents(source: CaseFile, column: str) -> bool:
-    texts = source.texts(column)
+    texts = source.texts(column)[:_SAMPLE_CELLS]
     if column in INPUT_NAMES and column not in ("document", "doc"):
         # "Please open report.pdf" is a message, not a file's name.
         texts = [t if " " not in t or find_document(source.path.parent, t) else "" for t in texts]
@@ -132,7 +137,11 @@ def find_document(folder: Path, name: str) -> Path | None:
         if path.is_file():
             return path
         wanted = _folded(path.name)
-        siblings = [file for file in path.parent.iterdir() if file.is_file()]
+        siblings = [
+            file
+            for file in path.parent.iterdir()
+            if _folded(file.name).startswith(wanted) and file.is_file()
+        ]
     except (OSError, ValueError, RuntimeError):
         return None
     found = [file for file in siblings if _folded(file.name) == wanted] or [
