@@ -120,6 +120,7 @@ async def test_a_proxy_is_used_except_for_loopback(monkeypatch):
     ("text", "complaint"),
     [
         ("[defaults\n", "line 1"),
+        ("[defaults]\nmodel =\u00a0'a'", "no-break spaces"),
         ("[provider.x]", "Did you mean providers"),
         ("[defaults]\nconcurrency = true", "whole number"),
         ("[defaults]\nmodel = 4", "PROVIDER:NAME"),

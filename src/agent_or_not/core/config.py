@@ -29,10 +29,7 @@ class Config:
 
 def read_config(folder: Path = Path()) -> Config:
     """An absent file is an empty one."""
-    try:
-        data = tomllib.loads(_read(folder / CONFIG_FILE))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{CONFIG_FILE} is not valid TOML: {one_line(str(error))}.") from None
+    data = _parse(_read(folder / CONFIG_FILE))
     _check_keys(data, ("defaults", "providers", "mcp"), "at the top")
     defaults = _table(data.get("defaults", {}), "defaults")
     _check_keys(defaults, ("model", "concurrency"), "in [defaults]")
@@ -40,7 +37,9 @@ def read_config(folder: Path = Path()) -> Config:
     if model is not None and not (isinstance(model, str) and model.strip()):
         raise InputError(f'{CONFIG_FILE}: in [defaults], write model = "PROVIDER:NAME".')
     if concurrency is not None and not (type(concurrency) is int and concurrency > 0):
-        raise InputError(f"{CONFIG_FILE}: in [defaults], concurrency is a whole number above 0.")
+        raise InputError(
+            f"{CONFIG_FILE}: in [defaults], concurrency is a whole number above 0, unquoted."
+        )
     return Config(model, concurrency, _named_tables(data, "providers"), _named_tables(data, "mcp"))
 
 
@@ -64,6 +63,16 @@ def read_env(folder: Path = Path()) -> dict[str, str]:
     return values | {
         name: value for name, value in os.environ.items() if value or name not in values
     }
+
+
+def _parse(text: str) -> Json:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        pasted = any(mark in text for mark in "\u00a0“”‘’")
+        hint = " It holds no-break spaces or curly quotes: retype them." if pasted else ""
+        problem = one_line(str(error))
+        raise InputError(f"{CONFIG_FILE} is not valid TOML: {problem}.{hint}") from None
 
 
 def _read(path: Path) -> str:

@@ -23,6 +23,7 @@ class Allowance:
     unit: str
     remaining: int
     reset_s: float
+    limit: int | None
 
 
 def retry_after_s(headers: Mapping[str, str], error_text: str) -> float | None:
@@ -39,11 +40,18 @@ def retry_after_s(headers: Mapping[str, str], error_text: str) -> float | None:
 def allowances(headers: Mapping[str, str]) -> list[Allowance]:
     found = []
     for name, value in headers.items():
-        if (match := _REMAINING.fullmatch(name)) and re.fullmatch(r"[0-9]{1,15}", value):
+        if (match := _REMAINING.fullmatch(name)) and (remaining := _count(value)) is not None:
+            limit = _count(headers.get(name.replace("remaining", "limit"), ""))
             reset_s = seconds_in(headers.get(name.replace("remaining", "reset"), ""))
             if reset_s is not None:
-                found.append(Allowance(match[1] or match[2] or "requests", int(value), reset_s))
+                found.append(
+                    Allowance(match[1] or match[2] or "requests", remaining, reset_s, limit)
+                )
     return found
+
+
+def _count(text: str) -> int | None:
+    return int(text) if re.fullmatch(r"[0-9]{1,15}", text) else None
 
 
 def seconds_in(text: str) -> float | None:

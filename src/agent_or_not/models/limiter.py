@@ -8,7 +8,7 @@ over the time between them, is a rate that the server sustains, and requests go 
 import asyncio
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from agent_or_not.core.errors import RunPaused
@@ -34,6 +34,17 @@ class _Stretch:
     refused: int = 0
 
 
+@dataclass(frozen=True, slots=True, order=True)
+class _Announced:
+    """A limit in a reply's headers, converted to requests of the usual size."""
+
+    last_place: int
+    """In this stretch, of the last request that fits."""
+    until: float
+    when_whole: int
+    heard_at_place: int
+
+
 @dataclass(slots=True)
 class Ticket:
     """One request that was sent."""
@@ -57,8 +68,7 @@ class Limiter:
         self._failed_probes = self._slowdowns = 0
         self._refused_since = 0.0
         self._typical: dict[str, float] = {"requests": 1.0}
-        self._announced: tuple[int, int, float] | None = None
-        """From the headers of the request in this place: how many fit in the stretch, till when."""
+        self._announced: _Announced | None = None
 
     async def admit(self, tokens: int) -> None:
         """Wait for this request's turn. `depart` must follow before anything else is awaited."""
@@ -95,17 +105,17 @@ class Limiter:
             sizes = (ticket.tokens, fresh, usage.output_tokens)
             for unit, size in zip(("tokens", "input-tokens", "output-tokens"), sizes, strict=True):
                 self._typical[unit] = 0.8 * self._typical.get(unit, size) + 0.2 * size
-        if ticket.stretch is not self._now or (self._announced or (0,))[0] > ticket.place:
-            return
+        stale = self._announced is not None and self._announced.heard_at_place > ticket.place
+        if ticket.stretch is self._now and not stale:
+            self._announced = min(self._limits(ticket, allowances), default=self._announced)
+
+    def _limits(self, ticket: Ticket, allowances: Iterable[Allowance]) -> Iterator[_Announced]:
         now = time.monotonic()
-        rooms = [
-            (int(each.remaining / max(1.0, self._typical[each.unit])), each.reset_s)
-            for each in allowances
-            if each.unit in self._typical and now - ticket.sent_at < each.reset_s < LONGEST_WAIT_S
-        ]
-        if rooms:
-            room, reset_s = min(rooms)
-            self._announced = (ticket.place, ticket.place + 1 + room, now + reset_s)
+        for each in allowances:
+            if each.unit in self._typical and now - ticket.sent_at < each.reset_s < LONGEST_WAIT_S:
+                size = max(1.0, self._typical[each.unit])
+                room, whole = int(each.remaining / size), int((each.limit or 0) / size)
+                yield _Announced(ticket.place + room, now + each.reset_s, whole, ticket.place)
 
     def refused(self, ticket: Ticket, retry_after_s: float | None) -> None:
         now = time.monotonic()
@@ -138,13 +148,12 @@ class Limiter:
         self._now, self._announced, self._peak = _Stretch(moment), None, 0
 
     def _delay_s(self, tokens: int, now: float) -> float:
-        if self._announced and self._now.sent >= self._announced[1] and now < self._announced[2]:
-            if 2 * self._now.sent < self._before.sent:
-                # It began on a nearly empty allowance, so alone it would understate the rate.
-                self._before.sent += self._now.sent
-            else:
-                self._end_stretch(now)
-            self._resume_at(self._announced[2])
+        announced = self._announced
+        if announced and self._now.sent > announced.last_place and now < announced.until:
+            # A stretch that began on a nearly empty allowance would understate the rate.
+            self._now.sent = max(self._now.sent, announced.when_whole)
+            self._end_stretch(now)
+            self._resume_at(announced.until)
         # Concurrency builds up one request at a time, so that a refusal stops the rest.
         ramp_s = _RAMP_S if 0 < self._peak <= self._in_flight else 0.0
         paced = self._last_sent_at + max(self._gap_s, ramp_s)
@@ -158,6 +167,7 @@ class Limiter:
             return now
         full = self._max_requests is not None and len(recent) >= self._max_requests
         if self._max_tokens is not None:
+            # `tokens` includes the output cap, which alone may exceed a small allowance.
             full |= (
                 sum(ticket.tokens for ticket in recent) + min(tokens, self._max_tokens // 2)
                 > self._max_tokens
