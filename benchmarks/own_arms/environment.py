@@ -1,4 +1,4 @@
-"""The environment of an own arm's process: the user's own, with the proxy in the providers' place."""
+"""An own arm's environment variables: the user's own, with the proxy in the providers' place."""
 
 import os
 from collections.abc import Sequence

@@ -46,6 +46,7 @@ class ArmProcess:
             start_new_session=True,
         )
         self._output, self._errors = bytearray(), bytearray()
+        self._killed = False
         self._loop = asyncio.get_running_loop()
         self._lines = asyncio.Semaphore(0)
         self._exit = asyncio.ensure_future(invoke(self._process.wait))
@@ -73,8 +74,9 @@ class ArmProcess:
         return answer if isinstance(answer, str) else json.dumps(answer)
 
     def kill(self) -> None:
-        _kill_tree(self._process)
-        self._exit.cancel()
+        if not self._killed:  # A second time, the id might be another process's.
+            self._killed = True
+            _kill_tree(self._process)
 
     async def _next_line(self) -> bool:
         """False if the process ends without one."""
@@ -88,7 +90,7 @@ class ArmProcess:
             line.cancel()
 
     async def _drain(self) -> None:
-        _kill_tree(self._process)  # What it left running would hold the pipes open.
+        self.kill()  # What it left running would hold the pipes open.
         await asyncio.wait([self._readers], timeout=_DRAIN_S)
 
     async def _crash(self) -> Crash:
@@ -114,7 +116,7 @@ class ArmProcess:
             while chunk := pipe.read(65_536):
                 self._output += chunk
                 if len(self._output) > MAX_ANSWER_BYTES:
-                    self._loop.call_soon_threadsafe(_kill_tree, self._process)
+                    self._loop.call_soon_threadsafe(self.kill)
                     return
                 if not isinstance(self._spec, CommandSpec):
                     for _ in range(chunk.count(b"\n")):

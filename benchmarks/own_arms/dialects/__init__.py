@@ -1,1 +1,1 @@
-"""The three APIs as the proxy serves them: a request is read into ours, and our reply written back."""
+"""The three APIs as the proxy serves them: reading a request, and writing our reply."""

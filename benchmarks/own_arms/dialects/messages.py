@@ -81,7 +81,7 @@ def _messages(turn: Json) -> Iterator[Message]:
 
 
 def _usage(usage: Usage) -> Json:
-    """This API cannot say unknown, and counts cached input apart. The log keeps the true figures."""
+    """This API cannot say unknown, and counts cached input apart. The log is unaffected."""
     cached, written = usage.cached_tokens or 0, usage.cache_write_tokens or 0
     return {
         "input_tokens": max(0, (usage.input_tokens or 0) - cached - written),
