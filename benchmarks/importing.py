@@ -1,5 +1,6 @@
 """Make a run of another harness's trial table."""
 
+import re
 import shlex
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,8 @@ _REQUIRED = ("case", "arm", "score")
 _COUNTS = ("repeat", "model_calls", "input_tokens", "output_tokens")
 _AMOUNTS = ("score", "cost_usd", "latency_s")
 _LARGEST = 1e15
+_PLAIN_COUNT = re.compile(r"[0-9]{1,15}")
+_PLAIN_AMOUNT = re.compile(r"[0-9]{1,15}(\.[0-9]+)?(e-[0-9]{1,3})?")
 _UNKNOWN = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"}
 _TRUTH = dict.fromkeys(("true", "yes", "pass", "passed"), True) | dict.fromkeys(
     ("false", "no", "fail", "failed"), False
@@ -92,6 +95,25 @@ def _columns(table: Table, problems: Problems) -> dict[str, list[Any]]:
         elif name in MARKS:
             columns[name] = [_mark(cell, problems) for cell in cells]
     columns["arm"] = _one_spelling(columns["arm"])
+    return columns | (_plain_numbers(table) or _typed_numbers(table, problems))
+
+
+def _plain_numbers(table: Table) -> dict[str, list[Any]] | None:
+    """The quick way for a large table: None unless every number is sound, and in bare digits."""
+    if table.separator != ",":
+        return None
+    columns: dict[str, list[Any]] = {}
+    for name in (name for name in (*_AMOUNTS, *_COUNTS) if name in table.columns):
+        spelling, read = (_PLAIN_COUNT, int) if name in _COUNTS else (_PLAIN_AMOUNT, float)
+        texts = [row.cells[name] for row in table.rows]
+        if not all(spelling.fullmatch(text) for text in texts if text):
+            return None
+        columns[name] = [read(text) if text else None for text in texts]
+    return columns if all(score <= 1 for score in columns["score"] if score) else None
+
+
+def _typed_numbers(table: Table, problems: Problems) -> dict[str, list[Any]]:
+    columns: dict[str, list[Any]] = {}
     likely = likely_decimal(table, _AMOUNTS)
     for name in (name for name in (*_AMOUNTS, *_COUNTS) if name in table.columns):
         cells = [_digits(cell, name) for cell in table.column(name)]
@@ -108,9 +130,13 @@ def _name(cell: Cell, problems: Problems) -> str:
 
 
 def _one_spelling(arms: list[str]) -> list[str]:
-    """`Agent` and `agent` are one arm."""
+    """`Agent.` and `agent` are one arm."""
     spellings = {name: name for name in KNOWN_ORDER}
-    return [spellings.setdefault(arm.casefold(), arm) for arm in arms]
+    return [spellings.setdefault(_folded(arm), arm) for arm in arms]
+
+
+def _folded(arm: str) -> str:
+    return unicodedata.normalize("NFKC", arm).casefold().rstrip(".")
 
 
 def _failure(cell: Cell, problems: Problems) -> Failure | None:
@@ -201,10 +227,10 @@ def _ordered(arms: Sequence[str], order: Sequence[str]) -> tuple[str, ...]:
         known = [arm for arm in arms if _kind(arm) in KNOWN_ORDER]
         ranked = iter(sorted(known, key=lambda arm: KNOWN_ORDER.index(_kind(arm))))
         return tuple(next(ranked) if _kind(arm) in KNOWN_ORDER else arm for arm in arms)
-    spellings = {arm.casefold(): arm for arm in arms}
-    if sorted(name.casefold() for name in order) != sorted(spellings):
+    spellings = {_folded(arm): arm for arm in arms}
+    if sorted(_folded(name) for name in order) != sorted(spellings):
         raise InputError(
             f"--order is {quoted(','.join(order))}. It must name each of the table's arms once, "
             f"from simple to complex: {one_line(listing(arms))}."
         )
-    return tuple(spellings[name.casefold()] for name in order)
+    return tuple(spellings[_folded(name)] for name in order)

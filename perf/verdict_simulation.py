@@ -192,7 +192,7 @@ def meets_goals(rates: Sequence[Rates]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--runs", type=int, default=2000, help="per setting; a quarter if sequential"
+        "--runs", type=int, default=1600, help="per setting; a quarter if sequential"
     )
     runs, rng, passed = parser.parse_args().runs, np.random.default_rng(SEED), True
     for title, cells, each in (

@@ -42,8 +42,8 @@ def check(arm: ArmEvidence, criteria: Criteria, method: Method) -> tuple[Constra
 def latency_quantile(arm: ArmEvidence, share: float, weight: float = 1.0) -> Quantile | None:
     if arm.latency_s is None:
         return None
-    seconds = np.array([seconds for _, seconds in arm.timings])
-    return quantile(seconds, share, cases=round(len(known(arm.latency_s.by_case)) * weight))
+    cases = round(len(known(arm.latency_s.by_case)) * weight)
+    return quantile(arm.latency_s.by_trial, share, cases=cases)
 
 
 def _accuracy(arm: ArmEvidence, limit: float, method: Method) -> Constraint:
@@ -59,7 +59,7 @@ def _p95(arm: ArmEvidence, limit: float, method: Method) -> Constraint:
         return Constraint("max_p95_s", limit, None, "unsettled")
     if method.anytime:
         # P95 is within the limit exactly when at most 5% of trials are over it.
-        cases, seconds = map(np.array, zip(*arm.timings, strict=True))
+        cases, seconds = arm.latency_s.trial_cases, arm.latency_s.by_trial
         counts = np.bincount(cases)
         over = np.bincount(cases, seconds > limit)[counts > 0] / counts[counts > 0]
         _, low, high = bounded_mean(over, method)

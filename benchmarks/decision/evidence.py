@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent_or_not.benchmarks.statistics.intervals import Floats
 from agent_or_not.core.outcome import UNSCORED
@@ -16,6 +17,10 @@ class Amounts:
     """What an arm's scored trials used: dollars, tokens or seconds."""
 
     by_case: Floats
+    by_trial: Floats
+    """Those that are known."""
+    trial_cases: NDArray[np.intp]
+    """For each of `by_trial`, its place in `by_case`."""
     complete: bool
     """If false, some trial's amount is unknown or only a lower bound."""
 
@@ -37,8 +42,6 @@ class ArmEvidence:
     cost_usd: Amounts | None = None
     tokens: Amounts | None = None
     latency_s: Amounts | None = None
-    timings: tuple[tuple[int, float], ...] = ()
-    """Each timed trial's case index and seconds."""
 
     @property
     def accuracy(self) -> float | None:
@@ -107,26 +110,26 @@ def gather(trials: Sequence[Trial], arms: Sequence[str]) -> tuple[list[str], lis
 def _fold(name: str, trials: Sequence[Trial], index: dict[str, int]) -> ArmEvidence:
     scored = [trial for trial in trials if is_scored(trial)]
 
-    def means(among: Sequence[Trial], read: Callable[[Trial], float | None]) -> Floats:
+    def fold(among: Sequence[Trial], read: Callable[[Trial], float | None], exact: bool) -> Amounts:
         cases = np.fromiter((index[trial.case] for trial in among), np.intp, len(among))
         values = np.array([read(trial) for trial in among], dtype=np.float64)
         present = ~np.isnan(values)
-        totals = np.bincount(cases[present], values[present], len(index))
-        counts = np.bincount(cases[present], minlength=len(index))
-        return np.asarray(totals / np.where(counts, counts, np.nan))
+        cases, values = cases[present], values[present]
+        counts = np.bincount(cases, minlength=len(index))
+        means = np.bincount(cases, values, len(index)) / np.where(counts, counts, np.nan)
+        return Amounts(means, values, cases, exact and bool(present.all()))
 
     def amounts(read: Callable[[Trial], float | None], exact: bool) -> Amounts | None:
-        present = sum(read(trial) is not None for trial in scored)
-        return Amounts(means(scored, read), exact and present == len(scored)) if present else None
+        folded = fold(scored, read, exact)
+        return folded if len(folded.by_trial) else None
 
     return ArmEvidence(
         name=name,
-        scores=means(scored, lambda trial: trial.score),
-        scores_or_zero=means(trials, lambda trial: trial.score if is_scored(trial) else 0.0),
+        scores=fold(scored, lambda trial: trial.score, True).by_case,
+        scores_or_zero=fold(trials, lambda t: t.score if is_scored(t) else 0.0, True).by_case,
         trials=len(trials),
         unscored=len(trials) - len(scored),
         cost_usd=amounts(lambda trial: trial.cost_usd, all(t.usage_complete for t in scored)),
         tokens=amounts(lambda trial: trial.usage.total_tokens, all(map(has_full_usage, scored))),
         latency_s=amounts(lambda trial: trial.latency_s, True),
-        timings=tuple((index[t.case], t.latency_s) for t in scored if t.latency_s is not None),
     )

@@ -1,6 +1,7 @@
 """Quantiles with intervals that assume nothing about the distribution."""
 
 import math
+from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 import numpy as np
@@ -37,9 +38,14 @@ def quantile(values: Floats, share: float, *, cases: int) -> Quantile:
 
 def _ranks(count: int, share: float) -> tuple[int | None, int | None]:
     """Ranks from 1. The upper end may miss half the time allowed, or all of it if it must."""
-    above = bdtr(np.arange(count), count, share)  # [r - 1]: value r lies above the quantile
-    high: int | None = int(np.searchsorted(above, 1 - ALPHA / 2)) + 1
-    if high is not None and high > count:
-        high = count if 1 - above[-1] <= ALPHA else None
-    left = ALPHA - (1 - above[high - 1]) if high else ALPHA
-    return int(np.searchsorted(above, left, side="right")) or None, high
+
+    def above(rank: int) -> float:
+        """The chance that the value of this rank lies above the true quantile."""
+        return float(bdtr(rank - 1, count, share))
+
+    ranks = range(1, count + 1)
+    high = min(bisect_left(ranks, 1 - ALPHA / 2, key=above) + 1, count)
+    missed = 1 - above(high)
+    if missed > ALPHA:
+        return bisect_right(ranks, ALPHA, key=above) or None, None
+    return bisect_right(ranks, ALPHA - missed, key=above) or None, high

@@ -25,7 +25,7 @@ def load(tmp_path):
             "Results\r\n\r\nCase;Arm;Score;Input Tokens;Cost (USD)\r\né;Agent;0,125;1.234;0,50\r\n",
             "cp1252",
         ),
-        ('arm\tcase\tscore\tinput_tokens\tcost_usd\nagent\té\t12.5%\t"1,234"\t$0.50\n', "utf-16"),
+        ('arm\tcase\tscore\tinput_tokens\tcost_usd\nａgent.\té\t12.5%\t"1,234"\t$0.50\n', "utf-16"),
     ],
 )
 def test_spreadsheet_forms_give_the_same_trial(load, text, encoding):
