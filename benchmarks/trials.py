@@ -135,15 +135,20 @@ def input_hash(case: Case) -> str:
 
 
 async def scored(
-    trial: Trial, task: Task, case: Case, log: Log, judge: Judge | None = None
+    trial: Trial,
+    task: Task,
+    case: Case,
+    log: Log,
+    judge: Judge | None = None,
+    verdicts: Mapping[str, float] | None = None,
 ) -> Trial:
+    """`verdicts` are recorded ones, for scoring again without the judge."""
     outcome = trial.outcome
     assert outcome is not None
     flags = trajectory_flags(log.entries, task.problem("").tools)
     trial = replace(trial, tags=case.tags, expected=case.expected, flags=flags)
     if outcome.stop != "answered" and outcome.stop in UNSCORED:
         return replace(trial, failure=outcome.stop)
-    verdicts = None
     if judge:
         ruling = await judge.rule(task, case, outcome.answer or {})
         trial = replace(trial, judge_usage=ruling.usage, judge_cost_usd=ruling.cost_usd)

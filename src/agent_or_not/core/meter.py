@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from agent_or_not.core.budget import Budget, Purse
 from agent_or_not.core.errors import BenchError
-from agent_or_not.core.events import CallError, ModelCall
+from agent_or_not.core.events import CallError, Fault, ModelCall
 from agent_or_not.core.log import Log
 from agent_or_not.core.messages import Reply, Request
 from agent_or_not.core.model import Model, ModelError, OnText
@@ -109,7 +109,7 @@ class Meter:
             "token_limit": budget.max_tokens - state.charged_tokens - size,
         }
         if budget.max_cost_usd is not None:
-            room["cost_limit"] = self._affordable(size, budget.max_cost_usd - state.charged_usd)
+            room["cost_limit"] = self.affordable(size, budget.max_cost_usd - state.charged_usd)
         tightest = min(room, key=room.__getitem__)
         if room[tightest] < MIN_OUTPUT_TOKENS:
             return Halt(tightest, f"a request of up to {size:,} tokens leaves no room to reply")
@@ -131,7 +131,7 @@ class Meter:
             and (budget.max_cost_usd is None or state.charged_usd + usd <= budget.max_cost_usd)
         )
 
-    def _affordable(self, input_tokens: int, usd: float) -> int:
+    def affordable(self, input_tokens: int, usd: float) -> int:
         """How many output tokens this much money buys after the input is paid for."""
         most = self.info.max_output_tokens
         for_input = self._model.max_cost_usd(input_tokens, 0) or 0.0
@@ -181,7 +181,8 @@ class Meter:
             raise
         self._slowest_s = max(self._slowest_s, record(reply))
         self._underestimate += max(0, (reply.usage.input_tokens or 0) - plan.input_tokens)
-        if reply.finish == "length" and plan.clamped_by:
+        injected = isinstance(self._log.entries[-2].event, Fault)
+        if reply.finish == "length" and plan.clamped_by and not injected:
             # Our own clamp cut the reply short, so the failure is not the model's.
             return Halt(
                 plan.clamped_by, f"only {plan.output_tokens} tokens were left for the reply"

@@ -38,6 +38,13 @@ class Invocation:
     context: Context
 
 
+@dataclass(frozen=True, slots=True)
+class Recorded:
+    """An executor returns this for a result from an earlier run, which is not shaped again."""
+
+    result: ToolResult
+
+
 Executor: TypeAlias = Callable[[Invocation], Awaitable[Any]]
 """The seam where faults are injected and recorded results are replayed."""
 Screen: TypeAlias = Callable[[ToolResult], ToolResult]
@@ -55,6 +62,7 @@ class _Job:
     text: str = ""
     problem: ToolProblem | None = None
     hidden: str | None = None
+    recorded: ToolResult | None = None
     duration_s: float = 0.0
 
 
@@ -204,7 +212,12 @@ class ToolRuntime:
         started, deadline = time.perf_counter(), asyncio.timeout(tool.timeout_s)
         try:
             async with deadline:
-                job.text = as_text(await self._executor(job.invocation))
+                value = await self._executor(job.invocation)
+            if isinstance(value, Recorded):
+                job.recorded = value.result
+                job.text, job.problem = value.result.text, value.result.error
+            else:
+                job.text = as_text(value)
         except asyncio.CancelledError:
             job.problem = timed_out(tool, "was cut off").problem
             if (task := asyncio.current_task()) and task.cancelling():
@@ -238,6 +251,8 @@ class ToolRuntime:
             duration_s=job.duration_s,
         )
         self._in_flight -= not (job.problem and job.problem.code == "tool_call_limit")
+        if job.recorded:
+            result = replace(job.recorded, call_id=job.call.id)
         result = screen(result) if screen else result
         self._log.add(result)
         return result

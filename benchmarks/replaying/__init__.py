@@ -1,0 +1,1 @@
+"""New runs made from a stored one, with no model: replay and rescore."""

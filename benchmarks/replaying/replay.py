@@ -1,0 +1,116 @@
+"""Running the arms again on the recorded replies and tool results."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from agent_or_not.benchmarks.arms import Entrant, entrants
+from agent_or_not.benchmarks.faults.spec import falling_on, parse_faults
+from agent_or_not.benchmarks.replaying.players import (
+    TapedMeter,
+    TapedModel,
+    TapedTools,
+    served_tools,
+)
+from agent_or_not.benchmarks.replaying.source import Source, store
+from agent_or_not.benchmarks.replaying.tape import Tape, TapeStopped
+from agent_or_not.benchmarks.schedule import Job, marker
+from agent_or_not.benchmarks.settings import Settings
+from agent_or_not.benchmarks.store import RunWriter, StoredRun
+from agent_or_not.benchmarks.trials import Rig, policy_for
+from agent_or_not.core.events import Entry, Start
+from agent_or_not.core.harness import Harness
+from agent_or_not.core.model import ModelInfo
+from agent_or_not.core.text import count
+
+
+@dataclass(frozen=True, slots=True)
+class Divergence:
+    case: str
+    arm: str
+    repeat: int
+    step: int
+    what: str
+    diff: tuple[str, ...]
+    """Lines of the recording start with `-`, and those of the replay with `+`."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Replay:
+    original: str
+    reproduced: int
+    """Trials in which every step came out as recorded."""
+    carried_over: int
+    """Trials of the user's own arms, which are copied and not run."""
+    changed_scores: int
+    divergences: tuple[Divergence, ...]
+
+
+async def replay_run(path: Path, out: Path | None = None) -> tuple[StoredRun, Replay]:
+    """Write a new run of the trials that reproduce. One that diverges has no result to store."""
+    source = Source.open(path)
+    old, settings = source.run.manifest, source.settings
+    assert old.budget is not None
+    built_in = Settings(task=settings.task, mode="all", context=settings.context)
+    arms = {each.name: each for each in entrants(built_in, settings.models)}
+    faults = parse_faults(settings.faults)
+    rig = Rig(source.loaded.task, arms, {}, old.budget, settings.seed, faults=faults)
+    infos = {info.name: info for info in old.models}
+    manifest = source.manifest("replay", shlex.join(["bench", "replay", str(path)]))
+    divergences, carried_over, changed_scores, stored = [], 0, 0, 0
+    with RunWriter.create(out, manifest) as writer:
+        for trial, entries in source.recordings():
+            job = Job(source.cases[trial.case], trial.arm, trial.repeat)
+            if (entrant := arms.get(trial.arm)) is None:
+                carried_over += 1
+            elif found := await first_divergence(rig, job, entrant, infos[entrant.model], entries):
+                divergences.append(found)
+                continue
+            again = await source.score_again(trial, entries) or trial
+            changed_scores += again.score != trial.score
+            store(writer, again, entries)
+            stored += 1
+        replay = Replay(
+            original=str(path),
+            reproduced=stored - carried_over,
+            carried_over=carried_over,
+            changed_scores=changed_scores,
+            divergences=tuple(divergences),
+        )
+        writer.save(replace(manifest, notes=(*manifest.notes, *_notes(replay))))
+    return StoredRun.open(writer.path), replay
+
+
+async def first_divergence(
+    rig: Rig, job: Job, entrant: Entrant, info: ModelInfo, recorded: list[Entry]
+) -> Divergence | None:
+    """Play one trial against its recording. No model, tool or set-up of the task runs."""
+    task, tape = rig.task, Tape(recorded, rig.budget.timeout_s)
+    problem = task.problem(job.case.input, marker(job, rig.seed))
+    if task.mcp:
+        served = served_tools(recorded, [tool.name for tool in problem.tools])
+        problem = replace(problem, tools=(*problem.tools, *served))
+    model = TapedModel(info, tape, falling_on(rig.faults, job, rig.seed))
+    policy = policy_for(task, job.case, problem)
+    harness = Harness(
+        problem, model, rig.budget, log=tape, policy=policy, executor=TapedTools(tape)
+    )
+    harness.meter = TapedMeter(model, rig.budget, tape)
+    with suppress(TapeStopped):
+        tape.add(Start(*job.key))
+        await harness.run(entrant.arm)
+    return Divergence(*job.key, *tape.divergence) if tape.divergence else None
+
+
+def _notes(replay: Replay) -> Iterator[str]:
+    if replay.divergences:
+        yield (
+            f"{count(len(replay.divergences), 'trial')} diverged from {replay.original} and "
+            "cannot be counted here. Only a new run can score the changed code or prompt."
+        )
+    if replay.carried_over:
+        yield f"Own arms are not run again: their {count(replay.carried_over, 'trial')} are copied."
+    if replay.changed_scores:
+        yield f"New labels or a new scorer changed {count(replay.changed_scores, 'score')}."

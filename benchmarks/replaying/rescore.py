@@ -1,0 +1,60 @@
+"""Scoring a run's recorded answers by corrected labels or a changed scorer."""
+
+import shlex
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from agent_or_not.benchmarks.replaying.source import Source, store
+from agent_or_not.benchmarks.store import RunWriter, StoredRun, refuse_taken
+from agent_or_not.benchmarks.trials import input_hash
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.text import count, one_line
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rescore:
+    original: str
+    changed_scores: int
+    carried_over: int
+    """Trials that keep their old score, because a new one would take a call to the judge."""
+
+
+async def rescore_run(
+    path: Path, out: Path | None = None, data: Path | None = None
+) -> tuple[StoredRun, Rescore]:
+    if out:
+        refuse_taken(out)
+    source = Source.open(path, data)
+    _refuse_changed_inputs(source)
+    # All is scored before anything is written, so that a failing scorer leaves no half run.
+    trials, changed, kept = {}, 0, 0
+    for trial, entries in source.recordings():
+        again = await source.score_again(trial, entries)
+        trials[trial.log_id] = again or trial
+        kept += again is None
+        changed += again is not None and again.score != trial.score
+    notes = [
+        f"The answers of {path} were scored again, which changed {count(changed, 'score')}. "
+        "Tokens and timings are the recorded ones."
+    ]
+    if kept:
+        notes.append(f"Kept for want of a new verdict of the judge: {count(kept, 'old score')}.")
+    words = ["bench", "rescore", str(path), *(["--data", str(data)] if data else [])]
+    manifest = source.manifest("rescore", shlex.join(words))
+    with RunWriter.create(out, replace(manifest, notes=(*manifest.notes, *notes))) as writer:
+        for log_id, entries in source.run.logs([each for each in trials if each is not None]):
+            store(writer, trials[log_id], entries)
+    rescore = Rescore(original=str(path), changed_scores=changed, carried_over=kept)
+    return StoredRun.open(writer.path), rescore
+
+
+def _refuse_changed_inputs(source: Source) -> None:
+    if source.loaded.data_hash == source.run.manifest.data_hash:
+        return
+    recorded = {(trial.case, trial.input_hash) for trial in source.run.trials()}
+    if changed := sorted({case for case, was in recorded if was != input_hash(source.cases[case])}):
+        raise InputError(
+            f"The input has changed in {count(len(changed), 'case')}: "
+            f"{one_line(', '.join(changed))}. The recorded answers were given to the old input. "
+            "Restore it and change only labels, or start a new run."
+        )

@@ -1,0 +1,98 @@
+"""A stored run together with its task as that is now, from which a new run is derived."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, Self
+
+from agent_or_not.benchmarks.judge import in_doubt
+from agent_or_not.benchmarks.manifest import Manifest
+from agent_or_not.benchmarks.settings import Settings
+from agent_or_not.benchmarks.store import EVENTS, RunWriter, StoredRun
+from agent_or_not.benchmarks.trials import scored
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.events import Entry
+from agent_or_not.core.log import Log
+from agent_or_not.core.state import fold
+from agent_or_not.core.task import Case
+from agent_or_not.core.text import one_line
+from agent_or_not.core.trial import Trial
+from agent_or_not.tasks.loading import LoadedTask, load_task
+
+_VERDICTS = "The judge was not asked again: its verdicts are the recorded ones."
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    run: StoredRun
+    settings: Settings
+    loaded: LoadedTask
+    cases: dict[str, Case]
+    judged: bool
+    """Whether a judge took part in the run."""
+
+    @classmethod
+    def open(cls, path: Path, data: Path | None = None) -> Self:
+        """`data` stands in for the cases' file that the run was made with."""
+        run = StoredRun.open(path)
+        settings = run.manifest.settings
+        if settings is None or not run.trials():
+            raise InputError(f"{path} holds no recorded trial. Give a run that `bench run` made.")
+        settings = replace(settings, data=str(data.resolve())) if data else settings
+        data = Path(settings.data) if settings.data else None
+        loaded = load_task(settings.task, data, settings.prompt)
+        cases = {case.id: case for case in loaded.cases}
+        if gone := sorted({trial.case for trial in run.trials()} - set(cases)):
+            raise InputError(
+                f"The task no longer has these cases of the run: {one_line(', '.join(gone))}. "
+                "Restore them, or start a new run."
+            )
+        return cls(run, settings, loaded, cases, any(t.judge_usage for t in run.trials()))
+
+    def recordings(self) -> Iterator[tuple[Trial, list[Entry]]]:
+        trials = {trial.log_id: trial for trial in self.run.whole_trials()}
+        for log_id, entries in self.run.logs([each for each in trials if each is not None]):
+            if entries[-1].event.type == "stop" and len(entries) == entries[-1].seq + 1:
+                yield trials.pop(log_id), entries
+        for trial in trials.values():
+            raise InputError(
+                f"{self.run.path / EVENTS} lacks events of case {one_line(trial.case)}, arm "
+                f"{one_line(trial.arm)}. Restore the file from a copy."
+            )
+
+    def manifest(self, origin: Literal["replay", "rescore"], command: str) -> Manifest:
+        verdicts = (_VERDICTS,) if self.judged and _VERDICTS not in self.run.manifest.notes else ()
+        now = Manifest(task="", arms=())
+        return replace(
+            self.run.manifest,
+            origin=origin,
+            settings=self.settings,
+            task_hash=self.loaded.task_hash,
+            data_hash=self.loaded.data_hash,
+            command=command,
+            notes=(*self.run.manifest.notes, *verdicts),
+            created=now.created,
+            versions=now.versions,
+        )
+
+    async def score_again(self, trial: Trial, entries: list[Entry]) -> Trial | None:
+        """By today's labels and scorer. None if only a new verdict of the judge could tell."""
+        task, case = self.loaded.task, self.cases[trial.case]
+        answer, labels = (trial.outcome and trial.outcome.answer) or {}, trial.expected or {}
+        for name in in_doubt(task, case, answer):
+            if not (
+                self.judged and name in trial.fields and labels.get(name) == case.expected[name]
+            ):
+                return None
+        log = Log()
+        log.entries, log.state = entries, fold(entries)
+        blank = replace(trial, score=None, fields={}, failure=None)
+        again = await scored(blank, task, case, log, verdicts=trial.fields)
+        return replace(again, flags=trial.flags)
+
+
+def store(writer: RunWriter, trial: Trial, entries: Sequence[Entry]) -> None:
+    log_id, sink = writer.new_log()
+    for entry in entries:
+        sink(entry)
+    writer.add_trial(replace(trial, log_id=log_id))

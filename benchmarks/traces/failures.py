@@ -1,0 +1,113 @@
+"""A run's failed trials, grouped by layer and kind, each with the step where it went wrong."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agent_or_not.benchmarks.store import StoredRun
+from agent_or_not.benchmarks.traces.steps import step_numbers
+from agent_or_not.core.events import Entry, Event, ToolResult, Validation
+from agent_or_not.core.outcome import LAYERS, Setback
+from agent_or_not.core.state import fold
+from agent_or_not.core.text import count, one_line
+from agent_or_not.core.trial import Trial
+
+_SHOWN = 5
+_CAUSES: dict[str | None, tuple[Setback, ...]] = {
+    "invalid_output": ("invalid_output",),
+    "truncated": ("invalid_output",),
+    "unverified": ("failed_validation",),
+    "bad_tool_call": ("bad_arguments",),
+    "loop": ("repeated_call",),
+    "tool_failure": ("tool_error", "bad_arguments"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class FailedTrial:
+    case: str
+    arm: str
+    repeat: int
+    step: int | None
+    """None for an imported trial, which has no log."""
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class FailureGroup:
+    layer: str
+    kind: str
+    trials: tuple[FailedTrial, ...]
+    example: str | None
+    """The command that opens the first of them."""
+
+
+def group_failures(run: StoredRun) -> list[FailureGroup]:
+    """The largest group comes first."""
+    failed = [trial for trial in run.trials() if trial.score != 1]
+    by_log = {trial.log_id: trial for trial in failed if trial.log_id is not None}
+    located = {log_id: _locate(by_log[log_id], entries) for log_id, entries in run.logs(by_log)}
+    kinds: dict[str, list[FailedTrial]] = {}
+    for trial in sorted(failed, key=lambda t: (t.case, t.arm, t.repeat)):
+        step, detail = located.get(-1 if trial.log_id is None else trial.log_id, (None, ""))
+        found = FailedTrial(trial.case, trial.arm, trial.repeat, step, one_line(detail, 160))
+        kinds.setdefault(trial.failure or "unknown", []).append(found)
+    layers: dict[str, str] = {kind: layer for layer, own in LAYERS.items() for kind in own}
+    groups = (
+        FailureGroup(layers.get(kind, "unknown"), kind, tuple(trials), _example(run, trials[0]))
+        for kind, trials in kinds.items()
+    )
+    return sorted(groups, key=lambda group: (-len(group.trials), group.layer, group.kind))
+
+
+def render_failures(groups: Sequence[FailureGroup], trials: int) -> str:
+    blocks = [f"{sum(len(group.trials) for group in groups):,} of {count(trials, 'trial')} failed."]
+    for group in groups:
+        arms = Counter(one_line(trial.arm) for trial in group.trials)
+        lines = [f"{group.layer} / {group.kind}: " + ", ".join(f"{a} {n}" for a, n in arms.items())]
+        for trial in group.trials[:_SHOWN]:
+            where = "" if trial.step is None else f", step {trial.step}: {trial.detail}"
+            repeat = f", repeat {trial.repeat}" if trial.repeat else ""
+            lines.append(f"  {one_line(trial.case, 60)}, {one_line(trial.arm)}{repeat}{where}")
+        if len(group.trials) > _SHOWN:
+            lines.append(f"  and {len(group.trials) - _SHOWN:,} more, which --json lists")
+        if group.example:
+            lines.append(f"  Open one: {group.example}")
+        blocks.append("\n".join(lines))
+    return "\n\n".join(blocks)
+
+
+def _locate(trial: Trial, entries: Sequence[Entry]) -> tuple[int, str]:
+    """The first setback of the failure's own kind that was never got past, else the last step."""
+    state, steps = fold(entries), step_numbers(entries)
+    causes = _CAUSES.get(trial.failure, ())
+    suspects = [seq for seq, setback in state.open_setbacks.items() if setback.kind in causes]
+    if trial.failure == "denied":
+        suspects = [entry.seq for entry in entries if _is_denial(entry.event)]
+    if suspects:
+        return steps[suspects[0]], _complaint(entries[suspects[0]].event)
+    wrong = ", ".join(name for name, score in trial.fields.items() if score < 1)
+    detail = state.outcome.detail if state.outcome else ""
+    return steps[-1], detail or (f"wrong in {wrong}" if wrong else f"scored {trial.score}")
+
+
+def _is_denial(event: Event) -> bool:
+    return isinstance(event, ToolResult) and bool(event.error and event.error.code == "denied")
+
+
+def _complaint(event: Event) -> str:
+    if isinstance(event, Validation):
+        return "; ".join(map(str, event.complaints))
+    assert isinstance(event, ToolResult)
+    assert event.error is not None
+    return f"{event.tool}: {event.error.reason or event.error.code}"
+
+
+def _example(run: StoredRun, trial: FailedTrial) -> str | None:
+    if trial.step is None:
+        return None
+    repeat = ["--repeat", str(trial.repeat)] if trial.repeat else []
+    dashed = ["--"] if trial.case.startswith("-") else []
+    words = ["bench", "trace", str(run.path), "--arm", trial.arm, *repeat, *dashed, trial.case]
+    return shlex.join(words)

@@ -1,0 +1,93 @@
+"""`bench replay` and `bench rescore`."""
+
+import json
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from agent_or_not.cli import options
+from agent_or_not.cli.output import show, show_json, tell
+from agent_or_not.core.text import count, one_line
+
+if TYPE_CHECKING:
+    from agent_or_not.benchmarks.replaying.replay import Replay
+    from agent_or_not.benchmarks.store import StoredRun
+
+
+def replay(run: options.Run, out: options.Out = None, as_json: options.Json = False) -> None:
+    """Run the arms again on the recorded replies and tool results, with no model.
+
+    Exits with 1, and names the first step that differs, if the code or a prompt has changed.
+
+    Example: bench replay results/local/triage-20270104-093000
+    """
+    import asyncio
+
+    from agent_or_not.benchmarks.replaying.replay import replay_run
+
+    with redirect_stdout(sys.stderr):
+        stored, found = asyncio.run(replay_run(run, out))
+    if as_json:
+        _show_json(stored, replay=asdict(found))
+    elif not found.divergences:
+        _show_table(stored)
+    (tell if as_json else show)(_account(found))
+    tell(f"The replay is stored in {stored.path}")
+    if found.divergences or found.changed_scores:
+        raise typer.Exit(1)
+
+
+def rescore(
+    run: options.Run,
+    data: options.Data = None,
+    out: options.Out = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score the recorded answers by corrected labels or a changed scorer, into a new run.
+
+    Example: bench rescore results/local/invoices-20270104-093000 --data corrected.csv
+    """
+    import asyncio
+
+    from agent_or_not.benchmarks.replaying.rescore import rescore_run
+
+    with redirect_stdout(sys.stderr):
+        stored, found = asyncio.run(rescore_run(run, out, Path(data) if data else None))
+    if as_json:
+        _show_json(stored, rescore=asdict(found))
+    else:
+        _show_table(stored)
+    tell(f"The new scores are stored in {stored.path}")
+
+
+def _account(found: "Replay") -> str:
+    total = found.reproduced + len(found.divergences)
+    lines = [f"Replay: {found.reproduced:,} of {count(total, 'trial')} went exactly as recorded."]
+    if found.changed_scores:
+        lines.append(f"Labels or scorer changed {count(found.changed_scores, 'score')}.")
+    for first in found.divergences[:1]:
+        lines += [
+            f"The first to diverge is case {one_line(first.case)}, arm {first.arm}, repeat "
+            f"{first.repeat}, at step {first.step}: {first.what} (- recorded, + now).",
+            *(f"  {line}" for line in first.diff),
+        ]
+    return "\n".join(lines)
+
+
+def _show_table(stored: "StoredRun") -> None:
+    show(_rendered(stored, "table"))
+
+
+def _show_json(stored: "StoredRun", **more: object) -> None:
+    show_json(json.loads(_rendered(stored, "json")) | more)
+
+
+def _rendered(stored: "StoredRun", form: str) -> str:
+    from agent_or_not.benchmarks.report.build import build_report
+    from agent_or_not.benchmarks.report.formats import render
+
+    return render(build_report(stored), form)

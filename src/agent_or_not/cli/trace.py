@@ -1,0 +1,87 @@
+"""`bench trace` and `bench failures`."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agent_or_not.cli import options
+from agent_or_not.cli.options import flag
+from agent_or_not.cli.output import show, show_json
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.text import one_line, suggest
+
+if TYPE_CHECKING:
+    from agent_or_not.benchmarks.store import StoredRun
+    from agent_or_not.core.trial import Trial
+
+Case = Annotated[str, typer.Argument(metavar="CASE", help="A case's id.")]
+Arm = Annotated[str | None, flag("--arm", "ARM", "Only this arm.")]
+Repeat = Annotated[int | None, flag("--repeat", "K", "Which repeat. Default: the first, 0.")]
+Step = Annotated[int | None, flag("--step", "N", "Print all that the model was sent at this step.")]
+
+
+def trace(
+    run: options.Run, case: Case, arm: Arm = None, repeat: Repeat = None, step: Step = None
+) -> None:
+    """Show step by step what each arm did with one case.
+
+    Example: bench trace results/local/triage-20270104-093000 CASE --arm agent
+    """
+    from agent_or_not.benchmarks.store import StoredRun
+    from agent_or_not.benchmarks.traces.layout import render_timelines
+    from agent_or_not.benchmarks.traces.steps import is_turn
+    from agent_or_not.benchmarks.traces.timeline import sent_at, timeline
+
+    stored = StoredRun.open(run)
+    trials = _chosen(stored, case, arm, repeat)
+    logs = dict(stored.logs([trial.log_id for trial in trials if trial.log_id is not None]))
+    logged = [(t, logs[t.log_id]) for t in trials if t.log_id is not None and t.log_id in logs]
+    if not logged:
+        raise InputError(f"{run} holds no events of this case. An imported run has only scores.")
+    if step is None:
+        recorded = ", with recorded timings" if stored.manifest.origin != "run" else ""
+        show(f"Case {one_line(case)}, repeat {trials[0].repeat}{recorded}")
+        timelines = [timeline(trial, entries) for trial, entries in logged]
+        show(render_timelines(timelines, shutil.get_terminal_size((100, 24)).columns))
+        return
+    reached = [each for each in logged if sum(is_turn(e.event) for e in each[1]) >= step]
+    for trial, entries in reached or [max(logged, key=lambda each: each[0].model_calls or 0)]:
+        show(f"=== {one_line(trial.arm)}, step {step}\n{sent_at(entries, step)}")
+
+
+def failures(run: options.Run, as_json: options.Json = False) -> None:
+    """Group a run's failed trials by layer and kind, with the step where each went wrong.
+
+    Example: bench failures results/local/triage-20270104-093000
+    """
+    from agent_or_not.benchmarks.store import StoredRun
+    from agent_or_not.benchmarks.traces.failures import group_failures, render_failures
+
+    stored = StoredRun.open(run)
+    groups = group_failures(stored)
+    if as_json:
+        show_json({"format": 1, "run": str(run), "groups": list(map(asdict, groups))})
+    else:
+        show(render_failures(groups, len(stored.trials())))
+
+
+def _chosen(run: "StoredRun", case: str, arm: str | None, repeat: int | None) -> list["Trial"]:
+    trials = [trial for trial in run.whole_trials() if trial.case == case]
+    if not trials:
+        raise _unknown("case", case, sorted({trial.case for trial in run.trials()}))
+    if arm is not None and arm not in (arms := sorted({trial.arm for trial in trials})):
+        raise _unknown("arm", arm, arms)
+    trials = [trial for trial in trials if arm in (None, trial.arm)]
+    repeats = sorted({trial.repeat for trial in trials})
+    if repeat is not None and repeat not in repeats:
+        raise _unknown("repeat", str(repeat), list(map(str, repeats)))
+    trials = [trial for trial in trials if trial.repeat == (repeat or repeats[0])]
+    return sorted(trials, key=lambda trial: run.manifest.arms.index(trial.arm))
+
+
+def _unknown(what: str, name: str, known: Sequence[str]) -> InputError:
+    hint = one_line(suggest(name, known), 400) if known else "It holds no trial yet."
+    return InputError(f"The run has no trial of {what} {one_line(name)!r}. {hint}")
