@@ -26,7 +26,7 @@ def flag_repeat(
         elif before.ok and before.risk not in ("read", "network"):
             break
     may_retry = result.error is not None and result.error.retryable is not False
-    if same <= (_FREE_RETRIES if may_retry else 0) or _is_final(result):
+    if same <= (_FREE_RETRIES if may_retry else 0) or _keeps_its_code(result):
         return result
     problem = ToolProblem(
         "repeated_call",
@@ -37,7 +37,7 @@ def flag_repeat(
     return replace(result, text=str(problem), error=problem, hidden=result.hidden, cut_chars=0)
 
 
-def _is_final(result: ToolResult) -> bool:
-    """These keep their own code, since the outcome reports them."""
-    codes = ("denied", "outcome_unknown", "tool_call_limit")
+def _keeps_its_code(result: ToolResult) -> bool:
+    """These keep their own code: it says more than that the call was repeated."""
+    codes = ("denied", "outcome_unknown", "tool_call_limit", "unknown_tool", "bad_arguments")
     return result.error is not None and result.error.code in codes

@@ -88,8 +88,8 @@ def _read(source: str, data: Path | None, prompt: str | None) -> tuple[Task, lis
         task = _configure(built_in_module(source).task, source, data, prompt)
         return replace(task, name=source), sorted((_HOME / source).glob("*.py"))
     path = Path(source)
-    if (path / "task.yaml").is_file():
-        path = path / "task.yaml"
+    # `bench init NAME` writes NAME.yaml, and a task's folder may stand for its task.yaml.
+    path = next((p for p in (Path(f"{source}.yaml"), path / "task.yaml") if p.is_file()), path)
     if path.suffix.lower() in (".yaml", ".yml"):
         from agent_or_not.tasks.declared.load import load_declared
 

@@ -54,6 +54,8 @@ def same_value(given: Any, expected: Any) -> bool:
         return given is expected
     if isinstance(given, str) and isinstance(expected, str):
         return normal_text(given) == normal_text(expected)
+    if isinstance(given, int) and isinstance(expected, int):
+        return given == expected
     try:
         return math.isclose(float(given), float(expected), rel_tol=1e-14, abs_tol=1e-9)
     except (TypeError, ValueError, OverflowError):
