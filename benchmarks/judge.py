@@ -20,7 +20,8 @@ from agent_or_not.core.schemas import json_schema
 from agent_or_not.core.task import Case, Task
 from agent_or_not.core.text import suggest
 from agent_or_not.core.usage import Usage
-from agent_or_not.models.registry import Endpoint, resolve
+from agent_or_not.models.endpoint import Endpoint
+from agent_or_not.models.registry import resolve
 
 ATTEMPTS = 2
 TIMEOUT_S = 300.0

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from agent_or_not.core.events import Entry, ModelCall, Offer, ToolResult
+from agent_or_not.core.events import Entry, ModelCall, Offer, Said, ToolResult
 from agent_or_not.core.messages import ToolCall
 from agent_or_not.core.problem import Problem
 from agent_or_not.core.tools import SUBMIT
@@ -33,10 +33,13 @@ def chosen_calls(entries: Iterable[Entry], problem: Problem) -> list[ToolCall]:
 def tool_calls_made(entries: Sequence[Entry], problem: Problem) -> int:
     """The calls that our runtime ran, and those of the agent's own tools."""
     task_tools = {tool.name for tool in problem.tools}
-    results = (entry.event for entry in entries if isinstance(entry.event, ToolResult))
+    results = [entry.event for entry in entries if isinstance(entry.event, ToolResult)]
     ran = [r for r in results if not (r.error and r.error.code == "tool_call_limit")]
-    own = [c for c in chosen_calls(entries, problem) if c.name not in task_tools]
-    return len(ran) + len(own)
+    # An agent's own tool may share a name with one of the task's. Its result then comes unasked.
+    told = {entry.event.message.call_id for entry in entries if isinstance(entry.event, Said)}
+    told -= {result.call_id for result in results}
+    chosen = chosen_calls(entries, problem)
+    return len(ran) + sum(call.name not in task_tools or call.id in told for call in chosen)
 
 
 def as_seen(trial: Trial, entries: Sequence[Entry], problem: Problem) -> Trial:

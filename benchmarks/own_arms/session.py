@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from agent_or_not.benchmarks.own_arms.accounts import tool_calls_made
 from agent_or_not.core.errors import BenchError
 from agent_or_not.core.events import ToolResult
-from agent_or_not.core.harness import Harness
+from agent_or_not.core.harness import Harness, describe_crash
 from agent_or_not.core.messages import Message, Reply, Request, ToolCall, ToolSpec
 from agent_or_not.core.outcome import Halt
 
@@ -66,6 +66,8 @@ class Session:
         except BenchError as error:
             self.error = self.error or error
             return self._stop(Halt("provider_error", "the run is stopping"))
+        except Exception as error:  # As a 500, it would be retried and then blamed on the agent.
+            return self._stop(Halt("crash", f"in the proxy: {describe_crash(error)}"))
 
     async def _ask(self, request: Request, stops: Sequence[str]) -> Reply | Halt:
         harness, sent = self._harness, self._fitted(request)

@@ -11,7 +11,7 @@ import openai
 import pytest
 from pydantic import BaseModel
 
-from agent_or_not.benchmarks.own_arms.accounts import chosen_calls
+from agent_or_not.benchmarks.own_arms.accounts import chosen_calls, tool_calls_made
 from agent_or_not.benchmarks.own_arms.proxy import Proxy
 from agent_or_not.benchmarks.own_arms.session import Session
 from agent_or_not.core.budget import Budget, Purse
@@ -229,6 +229,14 @@ async def test_an_agents_own_tools_count_towards_the_limit():
             await chat(trial)
 
 
+async def test_an_own_tool_named_like_the_tasks_is_counted_once():
+    async with live(ScriptedModel(calls("look_up", item="lamp"), says("42"))) as trial:
+        said = (await chat(trial)).choices[0].message
+        result = {"role": "tool", "tool_call_id": said.tool_calls[0].id, "content": "cached"}
+        await chat(trial, messages=[*HI, said, result])
+    assert tool_calls_made(trial.log.entries, trial.harness.problem) == 1
+
+
 IMAGE = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:,"}}]}]
 
 
@@ -240,6 +248,7 @@ async def test_what_cannot_be_carried_is_refused_by_name():
         ("chat/completions", [], "cannot be read"),
         ("chat/completions", {"messages": HI, "max_tokens": -5}, "output cap"),
         ("chat/completions", {"messages": [{"role": "tool", "tool_call_id": "a"}]}, "no call"),
+        ("messages", {"messages": HI, "tools": [{"input_schema": {"properties": 1}}]}, "object"),
         ("responses", {"input": "hi", "previous_response_id": "r"}, "previous_response_id"),
         ("responses", {"input": "hi", "tools": [{"type": "web_search"}]}, "web_search"),
         ("messages", {"messages": HI, "tools": [{"type": "bash_20250124"}]}, "bash_20250124"),

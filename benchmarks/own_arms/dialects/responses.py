@@ -17,9 +17,9 @@ _CUT_SHORT = {
 
 
 def read(body: Json) -> Request:
-    for name in ("previous_response_id", "conversation", "prompt"):
-        if body.get(name):
-            raise shared.Unsupported(name, "Send the whole conversation in each request.")
+    for stored in ("previous_response_id", "conversation", "prompt"):
+        if body.get(stored):
+            raise shared.Unsupported(stored, "Send the whole conversation in each request.")
     shared.refuse(body, "background", "top_logprobs")
     messages = (
         [Message("system", text_of(body["instructions"]))] if body.get("instructions") else []
@@ -67,7 +67,7 @@ def write(reply: Reply, model: str) -> Json:
 
 
 def events(written: Json) -> Iterator[Json | str]:
-    begun = written | {"status": "in_progress", "output": [], "usage": None}
+    begun: Json = written | {"status": "in_progress", "output": [], "usage": None}
     steps: list[tuple[str, Json]] = [
         ("created", {"response": begun}),
         ("in_progress", {"response": begun}),

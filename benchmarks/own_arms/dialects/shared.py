@@ -71,6 +71,8 @@ def own_tool(tool: Json, kind: str) -> Json:
 
 def tool_spec(tool: Json, schema_key: str) -> ToolSpec:
     parameters = dict(tool.get(schema_key) or {"type": "object", "properties": {}})
+    if not isinstance(parameters.get("properties", {}), dict):
+        raise TypeError("a tool's properties must be an object")
     return ToolSpec(string(tool["name"]), string(tool.get("description") or ""), parameters)
 
 
