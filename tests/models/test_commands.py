@@ -74,3 +74,19 @@ def test_both_arms_run_and_no_secret_is_stored(wire, tmp_path):
     stored = [path.read_text(encoding="utf-8") for path in (tmp_path / "run").glob("*.json*")]
     assert len(stored) >= 3
     assert "SECRET" not in "".join(stored) + json.dumps(report)
+
+
+def test_a_daily_limit_ends_the_run_and_resume_finishes_it(tmp_path):
+    (tmp_path / "task.yaml").write_text(TASK)
+    (tmp_path / "cases.csv").write_text("input,colour\nA red car.,red\nA red hat.,red\n")
+
+    def respond(body):
+        if len(server.requests) == 2:
+            return 429, {"error": {"message": "Limit reached on requests per day (RPD)"}}
+        return 200, reply_in("chat", body)
+
+    with ChatServer(respond) as server:
+        flags = ("--mode", "agent", "--concurrency", 1, "--out", "run", *server.flags)
+        assert "bench resume" in bench("run", "task.yaml", *flags, cwd=tmp_path, code=3).stderr
+        arm = bench_json("resume", "run", cwd=tmp_path)["arms"]["agent"]
+    assert (arm["trials"], arm["unscored"], arm["accuracy"]) == (2, 0, 1)

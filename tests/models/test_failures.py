@@ -188,6 +188,17 @@ async def test_a_prompt_that_the_server_cut_gets_one_warning(caplog):
     assert ["may have cut" in record.message for record in caplog.records] == [True]
 
 
+async def test_a_conversation_whose_count_stops_growing_gets_a_warning(caplog):
+    replies = (chat(usage={"prompt_tokens": n, "completion_tokens": 1}) for n in (2000, 2048, 2048))
+    request, warnings = replace(HELLO, tools=TOOLS), []
+    async with talking(*replies) as t:
+        for _ in range(3):
+            said = (await t.once(request)).message
+            request = replace(request, messages=(*request.messages, said, Message("user", "More")))
+            warnings.append(len(caplog.records))
+    assert warnings == [0, 0, 1]
+
+
 @pytest.mark.parametrize(
     ("headers", "body", "seconds"),
     [

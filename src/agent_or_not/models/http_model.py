@@ -1,7 +1,6 @@
 """A model behind HTTP, in any of the wire formats. `send` makes one attempt and counts it."""
 
 import json
-import logging
 import re
 import time
 from collections.abc import Mapping
@@ -12,9 +11,9 @@ from agent_or_not.core.errors import RunPaused, SetupError
 from agent_or_not.core.messages import Json, Message, Reply, Request
 from agent_or_not.core.model import ModelError, ModelErrorKind, OnText
 from agent_or_not.core.text import encodable, one_line
-from agent_or_not.core.usage import Usage
 from agent_or_not.models import delivery, prompted
 from agent_or_not.models.connection import Connection
+from agent_or_not.models.cut_prompts import CutWatch
 from agent_or_not.models.endpoint import Endpoint
 from agent_or_not.models.failures import Failure, classify
 from agent_or_not.models.hints import allowances
@@ -25,7 +24,6 @@ from agent_or_not.models.wire.decoded import Decoded, text_of
 from agent_or_not.models.wire.formats import FORMATS
 from agent_or_not.models.wire.reader import ReplyReader
 
-_log = logging.getLogger(__name__)
 _ERROR_KINDS: dict[str, ModelErrorKind] = {
     "context_overflow": "context_overflow",
     "rate_limit": "rate_limited",
@@ -49,7 +47,8 @@ class HttpModel:
         self._connection = connection
         self._limiter = limiter
         self._slots = SlotPicker()
-        self._has_replied = self._has_warned = False
+        self._cuts = CutWatch(endpoint.name)
+        self._has_replied = False
 
     def prepare(self, request: Request) -> Request:
         if self.info.prompted_tools:
@@ -74,7 +73,7 @@ class HttpModel:
             return self._failed(exchange, body, ticket)
         self._has_replied = True
         self._limiter.served(ticket, decoded.usage, allowances(exchange.headers))
-        self._warn_if_cut(request, decoded.usage)
+        self._cuts.see(request, decoded.usage.input_tokens)
         message = delivery.as_received(request, decoded.message, self._settings)
         finish, cost_usd = decoded.finish, self._cost_usd(decoded)
         if finish == "stop" and decoded.usage.output_tokens == body.get("max_output_tokens", -1):
@@ -197,19 +196,6 @@ class HttpModel:
                 raise SetupError(f"{said} Set max_output_tokens or max_tokens_field for {table}.")
             case "outage" if decoded.foreign and not self._has_replied:
                 raise SetupError(f"{said} Check the base URL and the provider's wire format.")
-
-    def _warn_if_cut(self, request: Request, usage: Usage) -> None:
-        """Ollama drops part of a prompt that overflows its window, and answers as if it had not."""
-        counted = usage.input_tokens or 0
-        if self._has_warned or counted < 1000:
-            return
-        if sum(len(message.text) for message in request.messages) > 7 * counted:
-            self._has_warned = True
-            _log.warning(
-                f"Warning: {self.info.name} counted only {counted:,} tokens of a much longer "
-                "prompt, so the server may have cut it. Give the server a larger window, and "
-                f"state it as context_window in {CONFIG_FILE}."
-            )
 
 
 def _merged(extra: Json, body: Json) -> Json:

@@ -91,7 +91,7 @@ class ReplyReader:
         return pieces
 
     def _whole(self, status: int) -> Decoded:
-        text = self._body.decode("utf-8-sig", "replace")
+        text = self._body.removeprefix(codecs.BOM_UTF8).decode("utf-8", "replace")
         value = _parsed(text)
         body = object_of(value[0] if isinstance(value, list) and value else value)
         decoded = self._decode(body)
