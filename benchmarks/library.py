@@ -1,6 +1,6 @@
 """The product as functions: compare arms on a task's cases, or run one arm on one input."""
 
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import wraps
 from pathlib import Path
@@ -58,8 +58,11 @@ async def compare_async(
     task: Task | str | Path,
     *,
     mode: str = "both",
+    arms: Mapping[str, str] | None = None,
+    order: Sequence[str] = (),
     model: str | Sequence[str] = (),
     base_url: str | None = None,
+    judge_model: str | None = None,
     data: str | Path | None = None,
     prompt: str | None = None,
     split: Split = "test",
@@ -80,6 +83,9 @@ async def compare_async(
         data=None if data is None else str(data),
         prompt=prompt,
         mode=mode,
+        own_arms=tuple(f"{name}={spec}" for name, spec in (arms or {}).items()),
+        order=",".join(order) or None,
+        judge_model=judge_model,
         models=(model,) if isinstance(model, str) else tuple(model),
         base_url=base_url,
         split=split,

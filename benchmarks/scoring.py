@@ -119,7 +119,8 @@ def _identical(name: str, answer: Json, expected: Json) -> bool:
 def _matches(task: Task, name: str, answer: Json, label: Any) -> bool:
     if name not in answer:
         return False
-    return same_value(answer[name], label) or answers.equal(task.schema, name, answer[name], label)
+    typed = (answers.as_typed(task.schema, name, value) for value in (answer[name], label))
+    return same_value(answer[name], label) or same_value(*typed)
 
 
 def _checked(value: Any, case: Case) -> float:

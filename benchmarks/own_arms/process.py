@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent_or_not.benchmarks.own_arms.spec import CommandSpec, Spec
-from agent_or_not.bounded_agent.toolsets.processes import _kill_tree
+from agent_or_not.bounded_agent.toolsets.processes import kill_tree
 from agent_or_not.core.errors import SetupError
 from agent_or_not.core.messages import Json
 from agent_or_not.core.text import one_line
@@ -76,7 +76,7 @@ class ArmProcess:
     def kill(self) -> None:
         if not self._killed:  # A second time, the id might be another process's.
             self._killed = True
-            _kill_tree(self._process)
+            kill_tree(self._process)
 
     async def _next_line(self) -> bool:
         """False if the process ends without one."""

@@ -76,7 +76,7 @@ async def run_command(
             async with asyncio.timeout(timeout_s):
                 exit_code = await invoke(process.wait)
     finally:
-        _kill_tree(process)
+        kill_tree(process)
     await invoke(tail.join, _DRAIN_S)
     output = bytes(tail.data).decode(errors="replace").replace("\r\n", "\n")
     return Finished(exit_code, output, tail.dropped_bytes)
@@ -102,7 +102,7 @@ class _Tail(threading.Thread):
                 self.dropped_bytes += excess
 
 
-def _kill_tree(process: "subprocess.Popen[bytes]") -> None:
+def kill_tree(process: "subprocess.Popen[bytes]") -> None:
     """The group holds orphans, and the tree holds children that left the group."""
     descendants: list[psutil.Process] = []
     if process.poll() is None:

@@ -1,6 +1,5 @@
 """Whether each value of an answer is grounded in the contract's text."""
 
-import itertools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +16,7 @@ _PAYMENTS_A_YEAR = (1, 2, 4, 12, 52)
 _DAYS_IN = {"day": (1,), "week": (7,), "fortnight": (14,), "month": (30,), "year": (360, 365)}
 _UNITS = {"天": "day", "日": "day", "周": "week", "星期": "week", "月": "month", "年": "year"}
 _PERIOD = re.compile(
-    r"(\d+|\ban?)[\s)'’-]*(?:(?:full|clear|calendar|business|working|consecutive)\s+)*"
+    r"(\d+|\ban?(?= \w+['’]s))[\s)'’-]*(?:(?:full|clear|calendar|business|working|consecutive)\s+)*"
     r"(?:[个個]|工作|自然)*(day|week|fortnight|month|year|天|日|周|星期|月|年)"
 )
 
@@ -48,13 +47,12 @@ def _date(text: str, value: Any) -> str | None:
 
 
 def _amount(text: str, value: float) -> str | None:
-    stated = numbers_in(text)
-    yearly = {round(n * times, 2) for n in stated for times in _PAYMENTS_A_YEAR if n >= 1}
+    stated = (n for n in numbers_in(text) if n >= 1)
+    yearly = {round(n * times, 2): n for n in stated for times in _PAYMENTS_A_YEAR}
     # Two fees may add up. Small numbers are left out, since some pair of them would fit anything.
-    parts = {n for n in yearly if value / 20 <= n < value}
-    if value > 0 and (
-        round(value, 2) in yearly or any(round(value - n, 2) in parts for n in parts)
-    ):
+    parts = {total: fee for total, fee in yearly.items() if value / 20 <= total < value}
+    summed = any(parts.get(round(value - total, 2), fee) != fee for total, fee in parts.items())
+    if summed or round(value, 2) in yearly:
         return None
     return f"{value:.15g} is no stated fee, nor one times 4 or 12. Work it out again, or give null."
 
@@ -62,10 +60,8 @@ def _amount(text: str, value: float) -> str | None:
 def _notice(text: str, days: int) -> str | None:
     for number, unit in _PERIOD.findall(in_digits(text)):
         times = int(number) if number.isdigit() else 1
-        lengths = itertools.chain(
-            _DAYS_IN[_UNITS.get(unit, unit)], [365 / 12] if times == 12 else []
-        )
-        if any(round(times * length) == days for length in lengths):
+        lengths = [times * length for length in _DAYS_IN[_UNITS.get(unit, unit)]]
+        if days in lengths or (days == 365 and 360 in lengths):
             return None
     return f"The contract has no period of {days} days. Give one that it states, or null."
 

@@ -47,7 +47,9 @@ def fits(context: Context) -> bool:
 async def opening(context: Context) -> str:
     """The agent gets the whole document if the pipeline would, else its start."""
     if fits(context):
-        return context.input
+        return (
+            f"{context.input.rstrip()}\n\n[That is the whole document: search finds nothing more.]"
+        )
     return f"{_start(context)}\n\n[The document goes on. Use search and read for the rest.]"
 
 

@@ -59,7 +59,7 @@ def same_value(given: Any, expected: Any) -> bool:
     try:
         return math.isclose(float(given), float(expected), rel_tol=1e-14, abs_tol=1e-9)
     except (TypeError, ValueError, OverflowError):
-        return False
+        return bool(given == expected)
 
 
 def same_items(

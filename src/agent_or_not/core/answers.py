@@ -48,13 +48,13 @@ def dump(answer: BaseModel) -> Json:
     return answer.model_dump(mode="json", by_alias=True)
 
 
-def equal(schema: type[BaseModel], field: str, first: Any, second: Any) -> bool:
-    """Whether two JSON values are the same once read as the field's type, such as a decimal."""
+def as_typed(schema: type[BaseModel], field: str, value: Any) -> Any:
+    """A JSON value as the field's type reads it, so that "1.50" and 1.5 are one decimal."""
     adapter = _field_adapters(schema)[field]
     try:
-        return bool(adapter.validate_python(first) == adapter.validate_python(second))
+        return adapter.dump_python(adapter.validate_python(value))
     except ValidationError:
-        return False
+        return value
 
 
 def explain(error: Exception) -> tuple[Complaint, ...]:
