@@ -100,7 +100,7 @@ async def first_divergence(
     harness.meter = TapedMeter(model, rig.budget, tape)
     with suppress(TapeStopped):
         tape.add(Start(*job.key))
-        await harness.run(entrant.arm)
+        await harness.run(rig.arm_of(entrant))
     return Divergence(*job.key, *tape.divergence) if tape.divergence else None
 
 
