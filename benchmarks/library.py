@@ -8,7 +8,7 @@ from typing import Any, Generic, Literal, ParamSpec, TypeVar
 
 from agent_or_not.benchmarks.arms import BUILT_IN, built_in_arm
 from agent_or_not.benchmarks.decision.criteria import Criteria
-from agent_or_not.benchmarks.planning import make_plan, require_prices
+from agent_or_not.benchmarks.planning import make_plan
 from agent_or_not.benchmarks.report.build import build_report
 from agent_or_not.benchmarks.report.model import Report
 from agent_or_not.benchmarks.runs import start_run, with_served_tools
@@ -123,7 +123,7 @@ async def solve_async(
         raise InputError(f"There is no arm {arm!r}. {suggest(arm, BUILT_IN)}")
     endpoint, budget = resolve(model, base_url=base_url), budget or task.budget
     if budget.max_cost_usd is not None:
-        require_prices([endpoint])
+        endpoint.require_price()
     async with (
         with_served_tools(task) as task,
         open_models([endpoint]) as (opened,),

@@ -17,11 +17,11 @@ from agent_or_not.benchmarks.manifest import Manifest
 from agent_or_not.benchmarks.own_arms import spec as own
 from agent_or_not.benchmarks.settings import Settings
 from agent_or_not.core.budget import Budget
-from agent_or_not.core.errors import InputError
 from agent_or_not.core.model import ModelInfo
 from agent_or_not.core.task import Case, Task
+from agent_or_not.models.endpoint import Endpoint
 from agent_or_not.models.providers import EMBEDDED
-from agent_or_not.models.registry import Endpoint, resolve
+from agent_or_not.models.registry import resolve
 from agent_or_not.tasks.loading import LoadedTask, built_in_names, load_task
 
 _FLAGS = {
@@ -108,10 +108,11 @@ def make_plan(settings: Settings, task: Task | None = None) -> Plan:
     used = [each for each in endpoints if any(arm.model == each.name for arm in arms)]
     budget = settings.budget(loaded.task.budget)
     if budget.max_cost_usd is not None or settings.max_run_cost_usd is not None:
-        require_prices(used)
+        for endpoint in used:
+            endpoint.require_price()
     judge = choose_judge(loaded.task, settings, endpoints)
     if judge and settings.max_run_cost_usd is not None:
-        require_prices([judge])
+        judge.require_price()
     embedded = any(endpoint.embedded for endpoint in used)
     chosen = schedule.select(loaded.cases, settings, arms=len(arms), embedded=embedded)
     if embedded and (settings.concurrency or 1) > 1:
@@ -152,15 +153,6 @@ def command_for(settings: Settings, criteria: Criteria) -> str:
         for each in value if isinstance(value, tuple) else (value,):
             words += [flag] if each is True else [flag, str(each)]
     return shlex.join(words)
-
-
-def require_prices(endpoints: list[Endpoint]) -> None:
-    for endpoint in endpoints:
-        if endpoint.max_cost_usd(1, 1) is None:
-            raise InputError(
-                f"The price of {endpoint.name} is unknown, so a cost limit could not be kept. "
-                "Give its prices in bench.toml, or limit tokens with --max-tokens instead."
-            )
 
 
 def _max_trial_usd(entrant: Entrant, endpoint: Endpoint, budget: Budget) -> float | None:

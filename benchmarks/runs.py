@@ -201,6 +201,11 @@ def refuse_other_models(old: Manifest, new: Manifest) -> None:
                     f"{getattr(before, name)} and is now {getattr(now, name)}. Old and new "
                     "trials would not compare. Restore it, or start a new run."
                 )
+        if before.settings_hash != now.settings_hash:
+            raise InputError(
+                f"The wire, body, structured_output or prices of {now.name} in bench.toml have "
+                "changed. Old and new trials would not compare. Restore them, or start a new run."
+            )
 
 
 def spent_in(run: StoredRun) -> float:

@@ -1,6 +1,7 @@
 """A conversation on the benchmark's own loop: one memory throughout, a new budget each request."""
 
 import asyncio
+import json
 from collections.abc import Sequence
 
 from pydantic import BaseModel
@@ -27,28 +28,20 @@ SYSTEM = (
 )
 # Small models copy an example better than they follow a rule. Each is shown if its tool is offered.
 _EXAMPLES = {
+    # tool: the user's request, the tool's arguments, its result, the reply
     "read_file": (
-        "User: Who wrote report.md?",
-        '{"thought":"I must read the file first.","tool":"read_file",'
-        '"arguments":{"path":"report.md"}}',
-        "Tool result:\nSales report, by the north office",
-        '{"thought":"The result has the answer.","tool":"reply",'
-        '"arguments":{"text":"The north office wrote it."}}',
+        "Who wrote report.md?",
+        {"path": "report.md"},
+        "Sales report, by the north office",
+        "The north office wrote it.",
     ),
     "write_file": (
-        "User: Save the word hello in greeting.md.",
-        '{"thought":"I must write the file.","tool":"write_file",'
-        '"arguments":{"path":"greeting.md","text":"hello"}}',
-        "Tool result:\nCreated greeting.md.",
-        '{"thought":"It is done.","tool":"reply","arguments":{"text":"I saved it."}}',
+        "Save the word hello in greeting.md.",
+        {"path": "greeting.md", "text": "hello"},
+        "Created greeting.md.",
+        "I saved it.",
     ),
-    "calculate": (
-        "User: What is 12 times 34?",
-        '{"thought":"I must calculate it.","tool":"calculate",'
-        '"arguments":{"expression":"12 * 34"}}',
-        "Tool result:\n408",
-        '{"thought":"The result has the answer.","tool":"reply","arguments":{"text":"It is 408."}}',
-    ),
+    "calculate": ("What is 12 times 34?", {"expression": "12 * 34"}, "408", "It is 408."),
 }
 CANCELLED = Halt("denied", "the user cancelled the request")
 
@@ -90,8 +83,16 @@ class PlainReply:
 
 
 def _system(tools: Sequence[Tool], prompted: bool) -> str:
-    shown = (_EXAMPLES[tool.name] for tool in tools if prompted and tool.name in _EXAMPLES)
-    return "\n\n".join([SYSTEM, *("\n".join(["Example:", *lines]) for lines in shown)])
+    shown = (_example(tool.name) for tool in tools if prompted and tool.name in _EXAMPLES)
+    return "\n\n".join([SYSTEM, *shown])
+
+
+def _example(tool: str) -> str:
+    request, arguments, result, words = _EXAMPLES[tool]
+    call = {"thought": f"I must use {tool}.", "tool": tool, "arguments": arguments}
+    reply = {"thought": "That is done.", "tool": "reply", "arguments": {"text": words}}
+    steps = (json.dumps(call), "Tool result:", result, json.dumps(reply))
+    return "\n".join(["Example:", f"User: {request}", *steps])
 
 
 class Chat:

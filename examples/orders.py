@@ -1,6 +1,6 @@
 from pydantic import BaseModel
 
-from agent_or_not import Case, Context, Task
+from agent_or_not import Context, Task
 
 ORDERS = {"A17": "sent with DHL", "B22": "sent with UPS", "C09": "not sent yet", "D41": "sent, GLS"}
 

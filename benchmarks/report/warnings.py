@@ -12,11 +12,10 @@ from agent_or_not.core.text import count, one_line
 def find_warnings(report: Report, manifest: Manifest) -> Iterator[ReportWarning]:
     if not report.finished:
         planned = len(manifest.cases) * len(manifest.arms) * manifest.repeats
-        yield ReportWarning(
-            "unfinished",
-            f"The run is unfinished, with {len(report.trials):,} of {count(planned, 'trial')}. "
-            f"If it is not still going: bench resume {report.run}",
-        )
+        text = f"The run is unfinished, with {len(report.trials):,} of {count(planned, 'trial')}."
+        if manifest.origin == "run":
+            text += f" If it is not still going: bench resume {report.run}"
+        yield ReportWarning("unfinished", text)
     elif cases := report.unpaired_cases:
         yield ReportWarning(
             "unpaired",

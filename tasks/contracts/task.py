@@ -1,5 +1,6 @@
 """Extract the parties, date, fee, notice period and governing law from a contract."""
 
+import json
 from datetime import date
 from pathlib import Path
 
@@ -15,7 +16,19 @@ from agent_or_not.tasks.kit.documents import DOCUMENT_TOOLS, gather_passages, op
 
 INSTRUCTIONS = """\
 Extract the key terms of the contract. Use only what it says. If it does not state a term, give \
-null. An amendment overrides the clause that it changes."""
+null. An amendment overrides the clause that it changes.
+
+Example contract: Signed on 2 May 2019 by Oak Ltd and Elm GmbH. It starts on 17 June 2019. Elm \
+pays $200 a month. Either may end it on six weeks' notice. French law applies.
+Its answer: """
+EXAMPLE = {
+    "parties": ["Oak Ltd", "Elm GmbH"],
+    "effective_date": "2019-06-17",
+    "annual_amount": 2400,
+    "termination_notice_days": 42,
+    "renewal_notice_days": None,
+    "governing_law": "France",
+}
 
 PARTIES = "full names of the parties that make the contract, as written"
 EFFECTIVE_DATE = "the day it takes effect, which may differ from the day it was signed"
@@ -58,7 +71,8 @@ def task(data: Path | None = None) -> Task:
     queries = [QUERIES[name] for name in schema.model_fields if name in QUERIES]
     return Task(
         name="contracts",
-        instructions=INSTRUCTIONS,
+        instructions=INSTRUCTIONS
+        + json.dumps({name: EXAMPLE[name] for name in schema.model_fields}),
         schema=schema,
         cases=read_cuad(data) if data else _bundled(),
         tools=[*DOCUMENT_TOOLS, calculate],

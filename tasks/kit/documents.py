@@ -14,6 +14,7 @@ from agent_or_not.tasks.kit.passages import passages_of
 
 _MAX_HITS = 40
 _NOTE_TOKENS = 60
+_WHOLE = "[That is the whole document, so search and read add nothing. You have all you need.]"
 
 
 @tool
@@ -47,9 +48,7 @@ def fits(context: Context) -> bool:
 async def opening(context: Context) -> str:
     """The agent gets the whole document if the pipeline would, else its start."""
     if fits(context):
-        return (
-            f"{context.input.rstrip()}\n\n[That is the whole document: search finds nothing more.]"
-        )
+        return f"{context.input.rstrip()}\n\n{_WHOLE}"
     return f"{_start(context)}\n\n[The document goes on. Use search and read for the rest.]"
 
 

@@ -114,12 +114,12 @@ class Reply(BaseModel):
     tags: set[Literal["x"]] = Field(max_length=1)
 
 
-def test_grammar_gives_valid_json_in_order_with_no_whitespace(server):
+def test_grammar_gives_valid_json_in_order_on_one_line(server):
     grammar = compact_grammar(Reply.model_json_schema())
     text = content(ask(server, "Describe a trip as JSON.", grammar=grammar, max_tokens=120))
     Reply.model_validate_json(text)
     assert list(json.loads(text)) == list(Reply.model_fields)
-    assert text == json.dumps(json.loads(text), separators=(",", ":"), ensure_ascii=False)
+    assert text == json.dumps(json.loads(text), ensure_ascii=False)
 
 
 @pytest.mark.parametrize("pattern", [r"^(?!a)b+$", r"\bx\b", r"(a)\1"])

@@ -73,11 +73,8 @@ def _tools(settings: ChatSettings) -> list[Tool]:
 def _check_before_loading(settings: ChatSettings) -> None:
     if settings.out:
         refuse_taken(settings.out)
-    if settings.budget.max_cost_usd and settings.endpoint.max_cost_usd(1, 1) is None:
-        raise InputError(
-            f"The price of {settings.endpoint.name} is unknown, so --max-cost cannot hold. "
-            "Give its prices in bench.toml, or use --max-tokens."
-        )
+    if settings.budget.max_cost_usd:
+        settings.endpoint.require_price()
 
 
 def _rules(allow: Sequence[str], tools: Sequence[Tool]) -> dict[str, Rule]:

@@ -41,6 +41,8 @@ def report(
     ending = output.suffix.lower().removeprefix(".") if output else ""
     chosen = "json" if as_json else format or (ending if ending in FORMATS else "table")
     stored = StoredRun.open(run)
+    if stored.manifest.origin == "chat":
+        raise InputError(f"{run} is a chat, which has no scores. Read it with: bench trace {run} 1")
     criteria = stored.manifest.criteria.updated(
         margin=margin,
         min_accuracy=min_accuracy,

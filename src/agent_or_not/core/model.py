@@ -24,6 +24,8 @@ class ModelInfo:
     """How often a failed request is sent again. Rate limits get more patience than this."""
     weights: str | None = None
     """For the embedded model, which weights and quantisation."""
+    settings_hash: str | None = None
+    """Of the provider's settings that shape replies or costs, such as a temperature."""
 
 
 class ModelError(Exception):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from agent_or_not.core.errors import InputError
 from agent_or_not.core.model import ModelInfo
 from agent_or_not.models.access import Access
 from agent_or_not.models.prices import Prices
@@ -43,3 +44,10 @@ class Endpoint:
         body = self.settings.body
         tier = {key: body[key] for key in TIER_FIELDS if key in body}
         return self.prices.max_cost_usd(input_tokens, output_tokens, tier)
+
+    def require_price(self) -> None:
+        if self.max_cost_usd(1, 1) is None:
+            raise InputError(
+                f"The price of {self.name} is unknown, so a cost limit could not be kept. "
+                "Give its prices in bench.toml, or limit tokens with --max-tokens instead."
+            )

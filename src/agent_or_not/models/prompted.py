@@ -12,6 +12,7 @@ from pydantic_core import from_json
 from agent_or_not.core.messages import Json, Message, Reply, Request, ToolCall, ToolSpec
 from agent_or_not.core.model import OnText
 from agent_or_not.core.schemas import describe_type
+from agent_or_not.core.tools import SUBMIT
 
 _THOUGHT_CHARS = 160
 _REPLY = ToolSpec(
@@ -20,9 +21,15 @@ _REPLY = ToolSpec(
     {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]},
 )
 _FORMAT = (
-    'Each of your turns is one JSON object: {"thought": one short sentence on what you know and '
-    'what you still need, "tool": a tool\'s name, "arguments": its arguments}.'
+    'Each of your turns is one JSON object: {"thought": a few words, "tool": a tool\'s name, '
+    '"arguments": its arguments}.'
 )
+# Small models copy an example better than they follow a rule. It shows both ways to go on.
+_EXAMPLE = """
+If something is missing, fetch it, as with this made-up tool:
+{"thought": "I lack the stock level.", "tool": "get_stock", "arguments": {"item": "bolt"}}
+If the messages already hold everything, answer:
+{"thought": "I have all I need.", "tool": "submit", "arguments": {...}}"""
 
 
 def describe_tools(request: Request) -> Request:
@@ -30,6 +37,8 @@ def describe_tools(request: Request) -> Request:
         return request
     listed = _listed(request)
     guide = "\n".join(["Tools:", *map(_signature, listed), "", _FORMAT])
+    if request.tools[-1].name == SUBMIT:
+        guide += _EXAMPLE
     first, *rest = request.messages
     if first.role != "system":
         first, rest = Message("system"), list(request.messages)
@@ -57,7 +66,7 @@ def read_calls(request: Request, reply: Reply) -> Reply:
     if (words := _words(request, step)) is not None:
         return replace(reply, message=replace(reply.message, text=words))
     call_id = f"call_{sum(message.role == 'assistant' for message in request.messages) + 1}"
-    call = ToolCall(call_id, step["tool"], _compact(step.get("arguments", {})))
+    call = ToolCall(call_id, step["tool"], _json(step.get("arguments", {})))
     thought = str(step.get("thought", ""))
     return replace(reply, message=replace(reply.message, text=thought, calls=(call,)))
 
@@ -112,7 +121,7 @@ def _signature(spec: ToolSpec) -> str:
         if "description" in field
     )
     # `submit` takes the answer's fields, which the system message has already explained.
-    if spec.name == "submit":
+    if spec.name == SUBMIT:
         return f"- submit({', '.join(fields)}): {spec.description}"
     return f"- {spec.name}({parameters}): {spec.description}{notes}"
 
@@ -149,12 +158,12 @@ def _as_plain(message: Message) -> Message:
     if not message.calls:
         return message
     steps = (
-        f'{{"thought":{_compact(message.text)},"tool":{_compact(call.name)},'
-        f'"arguments":{call.arguments}}}'
+        f'{{"thought": {_json(message.text)}, "tool": {_json(call.name)}, '
+        f'"arguments": {call.arguments}}}'
         for call in message.calls
     )
     return Message("assistant", "\n".join(steps))
 
 
-def _compact(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

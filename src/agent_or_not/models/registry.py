@@ -1,5 +1,6 @@
 """From `PROVIDER:NAME` to a model that can be called."""
 
+import hashlib
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
@@ -75,12 +76,14 @@ def _remote(config: Config, name: str, model: str, base_url: str | None, stream:
     vendor_url = None if is_loopback(access.url) else access.url
     listing = find_listing(model, vendor_url, PRICE_LISTS.get(name))
     window = settings.context_window or (listing and listing.context_window) or _UNKNOWN_WINDOW
+    shaping = settings.model_dump_json(include={"wire", "body", "structured_output", "prices"})
     info = ModelInfo(
         f"{name}:{model}",
         window,
         settings.max_output_tokens,
         prompted_tools=settings.tools == "prompted",
         retries=settings.retries,
+        settings_hash=hashlib.sha256(shaping.encode()).hexdigest()[:8],
     )
     # A server that queues requests would have its queue counted as the model's latency.
     concurrency = config.concurrency or (1 if name in SELF_HOSTED else _CONCURRENCY)

@@ -1,4 +1,8 @@
-"""Constrain the embedded model's reply to a JSON schema, with no tokens spent on whitespace."""
+"""Constrain the embedded model's reply to a JSON schema, on one line and with no indentation.
+
+One space follows each colon and comma. It is mostly part of the next token, so it costs little, and
+without it the model is forced off the tokens that it knows: it wrote nulls and wrong years.
+"""
 
 import json
 import re
@@ -6,7 +10,13 @@ from typing import Any
 
 # This llama.cpp is built with llguidance. Pydantic writes tagged unions as oneOf, and `lenient`
 # skips a keyword that llguidance lacks, where it would otherwise give up on the whole schema.
-_OPTIONS = {"whitespace_flexible": False, "coerce_one_of": True, "lenient": True}
+_OPTIONS = {
+    "whitespace_flexible": False,
+    "item_separator": ", ",
+    "key_separator": ": ",
+    "coerce_one_of": True,
+    "lenient": True,
+}
 # Look-arounds, word boundaries and back-references. Given one, the server would drop the whole
 # grammar without telling the client.
 _UNSUPPORTED_REGEX = re.compile(r"\(\?(<?[=!]|P=)|\\[bBZ1-9]")

@@ -34,7 +34,7 @@ _INHERITED = re.compile(
     r"|PYTHON(PATH|HOME|USERBASE|NOUSERSITE)|(DY)?LD_LIBRARY_PATH|\w+_VISIBLE_DEVICES|(G?OMP|GGML)_\w+"
 )
 # By default OpenMP threads spin so long for each other that any other busy program stalls them.
-_SHORT_SPIN = {"GOMP_SPINCOUNT": "1000"}
+_SHORT_SPIN = {"GOMP_SPINCOUNT": "20000"}
 
 
 @dataclass(frozen=True)
