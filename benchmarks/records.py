@@ -77,7 +77,7 @@ def damaged(path: Path, number: int, why: str) -> InputError:
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    """The numbered lines. A last one that was cut short, by a kill or a live writer, is left out."""
+    """The numbered lines, without a last one that a kill or a live writer has cut short."""
     if not path.exists():
         return
     with path.open("rb") as file:

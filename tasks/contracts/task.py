@@ -37,8 +37,8 @@ GOVERNING_LAW = "the state or country whose law governs it, in English"
 QUERIES = {
     "effective_date": "effective date as of, takes effect, enters into force, commences, 生效",
     "annual_amount": "annual fee price per year month quarter, pay rent charge, 费用 每年 每月",
-    "termination_notice_days": "terminate for convenience without cause, days written notice, 解除 提前 通知",
-    "renewal_notice_days": "term automatically renew successive, unless notice days prior expiration",
+    "termination_notice_days": "terminate convenience without cause days notice, 解除 提前 通知",
+    "renewal_notice_days": "term automatically renew successive unless notice days expiration",
     "governing_law": "governed by construed under the laws of, governing law, 适用 法律",
 }
 
