@@ -14,6 +14,7 @@ from agent_or_not.core.tokens import estimate_text
 DEV = "dev"
 SAMPLE_S = 300
 """How long the embedded model's default sample should take on two cores."""
+MIN_SAMPLE = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,11 +51,13 @@ def select(cases: Sequence[Case], settings: Settings, *, arms: int, embedded: bo
     pool.sort(key=lambda case: draw(settings.seed, case.id))
     notes, limit = [], settings.limit
     if limit is None and embedded and not (settings.all_cases or settings.until_decided):
-        limit = _sample_size(pool, arms * settings.repeats)
+        case_s = _trial_s(pool) * arms * settings.repeats
+        limit = max(MIN_SAMPLE, round(SAMPLE_S / case_s))
         if limit < len(pool):
             notes.append(
-                f"This is a seeded sample of {limit} of {len(pool):,} cases, about five minutes "
-                "for the embedded model on 2 cores. --all-cases runs them all."
+                f"This is a seeded sample of {limit} of {len(pool):,} cases, which takes the "
+                f"embedded model about {round(limit * case_s / 60)} minutes on 2 cores. "
+                "--all-cases runs them all."
             )
     if settings.split == "test" and len(pool) < len(cases):
         notes.append(
@@ -78,8 +81,7 @@ def marker(job: Job, seed: int) -> str:
     return f"ref {letters[:6]}"
 
 
-def _sample_size(pool: Sequence[Case], trials_per_case: int) -> int:
+def _trial_s(pool: Sequence[Case]) -> float:
     """From rough rates of the embedded model. A case with data for tools takes several turns."""
     sizes = [min(estimate_text(case.input[:16_000]), 3_000) for case in pool]
-    trial_s = fmean(sizes) / 75 + (25 if pool[0].data is not None else 7)
-    return max(5, round(SAMPLE_S / (trial_s * trials_per_case)))
+    return fmean(sizes) / 40 + (40 if pool[0].data is not None else 14)

@@ -1,5 +1,4 @@
 import os
-import shutil
 import sys
 
 import pytest
@@ -8,6 +7,7 @@ from agent_or_not.bounded_agent.toolsets import search, toolset
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.policy import Policy
 from agent_or_not.core.tools import ToolError
+from tests.support.programs import needs
 from tests.support.tools import caller
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes and modes")
@@ -155,7 +155,7 @@ async def test_search_takes_a_broken_regex_as_text_and_caps_its_matches(root):
     assert "more matches" in lines[-1]
 
 
-@pytest.mark.skipif(not shutil.which("rg"), reason="ripgrep is not installed")
+@needs("rg")
 async def test_search_finds_the_same_with_and_without_ripgrep(root, monkeypatch):
     (root / "node_modules").mkdir()
     contents = {

@@ -181,7 +181,7 @@ class Meter:
             raise
         self._slowest_s = max(self._slowest_s, record(reply))
         self._underestimate += max(0, (reply.usage.input_tokens or 0) - plan.input_tokens)
-        injected = isinstance(self._log.entries[-2].event, Fault)
+        injected = isinstance(self._log.entries[-2].event, Fault)  # Logged just before the call.
         if reply.finish == "length" and plan.clamped_by and not injected:
             # Our own clamp cut the reply short, so the failure is not the model's.
             return Halt(
