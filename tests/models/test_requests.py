@@ -110,7 +110,7 @@ async def test_prompted_tools_are_not_sent_as_tools(settings):
     settings('[providers.openai-chat.models."test"]\ntools = "prompted"')
     async with talking(chat('{"thought":"t","tool":"lookup","arguments":{"key":"a"}}')) as t:
         reply = await t.once(replace(HELLO, tools=TOOLS, tool_choice="required"))
-    assert [(c.name, c.arguments) for c in reply.message.calls] == [("lookup", '{"key":"a"}')]
+    assert [(c.name, c.arguments) for c in reply.message.calls] == [("lookup", '{"key": "a"}')]
     assert not {"tools", "tool_choice"} & t.requests[0].body.keys()
     assert "lookup(" in t.requests[0].body["messages"][0]["content"]
 
