@@ -4,6 +4,7 @@ A label that is partial, redacted or ambiguous leaves its field unlabelled: it i
 An empty label means "absent" only if no clause was marked for it either.
 """
 
+import logging
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -13,6 +14,7 @@ from typing import Any
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.messages import Json
 from agent_or_not.core.task import Case
+from agent_or_not.core.text import count, one_line
 from agent_or_not.tasks.contracts.places import normal_place
 from agent_or_not.tasks.kit.matching import bare_words, normal_name
 from agent_or_not.tasks.readers.encodings import read_text
@@ -48,6 +50,13 @@ def read_cuad(folder: Path) -> list[Case]:
     if not cases:
         raise InputError(
             f"No file in {folder / TEXTS} has a row in {LABELS}. Keep CUAD's file names."
+        )
+    if texts:
+        logging.getLogger(__name__).warning(
+            "Warning: %s left out, with no row in %s. The first: %s",
+            count(len(texts), "contract"),
+            LABELS,
+            one_line(next(iter(texts))),
         )
     return cases
 

@@ -139,6 +139,13 @@ def test_a_cuad_label_is_read_or_left_unscored(tmp_path, cells, field, value):
     assert cuad_labels(tmp_path, **cells).get(field, ...) == value
 
 
+def test_a_cuad_text_without_labels_is_named(tmp_path, caplog):
+    cuad_labels(tmp_path)
+    (tmp_path / "full_contract_txt" / "Stray.txt").write_text("A contract.")
+    assert len(read_cuad(tmp_path)) == 1
+    assert "1 contract left out" in caplog.text
+
+
 def test_a_folder_that_is_not_cuad_is_refused(tmp_path):
     with pytest.raises(BenchError, match="full_contract_txt"):
         read_cuad(tmp_path)
