@@ -51,12 +51,14 @@ def select(cases: Sequence[Case], settings: Settings, *, arms: int, embedded: bo
     pool.sort(key=lambda case: draw(settings.seed, case.id))
     notes, limit = [], settings.limit
     if limit is None and embedded and not (settings.all_cases or settings.until_decided):
-        case_s = _trial_s(pool) * arms * settings.repeats
-        limit = max(MIN_SAMPLE, round(SAMPLE_S / case_s))
+        # The size goes by the whole pool, so that long cases are as likely to be in it as any.
+        per_case = arms * settings.repeats
+        limit = max(MIN_SAMPLE, round(SAMPLE_S / (_trial_s(pool) * per_case)))
+        minutes = round(_trial_s(pool[:limit]) * per_case * limit / 60)
         if limit < len(pool):
             notes.append(
                 f"This is a seeded sample of {limit} of {len(pool):,} cases, which takes the "
-                f"embedded model about {round(limit * case_s / 60)} minutes on 2 cores. "
+                f"embedded model about {minutes} minutes on 2 cores. "
                 "--all-cases runs them all."
             )
     if settings.split == "test" and len(pool) < len(cases):
@@ -84,4 +86,4 @@ def marker(job: Job, seed: int) -> str:
 def _trial_s(pool: Sequence[Case]) -> float:
     """From rough rates of the embedded model. A case with data for tools takes several turns."""
     sizes = [min(estimate_text(case.input[:16_000]), 3_000) for case in pool]
-    return fmean(sizes) / 40 + (40 if pool[0].data is not None else 14)
+    return fmean(sizes) / 25 + (45 if pool[0].data is not None else 13)
