@@ -10,12 +10,6 @@ from agent_or_not.benchmarks.report.markdown import bullets, code_block, documen
 from agent_or_not.benchmarks.report.model import ArmReport, Report
 from agent_or_not.core.text import count
 
-_ARMS = {
-    "pipeline": "a fixed gather step, then one model call",
-    "repair": "the pipeline, asked again with the validator's complaints",
-    "hybrid": "the pipeline, with a bounded agent for what it leaves unresolved",
-    "agent": "the model picks tools in a loop, inside a budget",
-}
 _STATUS = {"decided": "accepted", "undecided": "proposed", "withheld": "deferred"}
 
 
@@ -57,10 +51,7 @@ def _context(report: Report) -> str:
 
 
 def _options(report: Report) -> Iterator[str]:
-    # Another harness's `pipeline` need not be ours, and an import names no model.
-    described = _ARMS if report.model else {}
-    for name in report.arms:
-        what = described.get(name.partition("@")[0])
+    for name, what in prose.described_arms(report).items():
         yield f"{name}: {what}." if what else name
 
 

@@ -10,6 +10,7 @@ from agent_or_not.benchmarks.decision.climb import Decision, decide
 from agent_or_not.benchmarks.decision.criteria import Criteria
 from agent_or_not.benchmarks.decision.evidence import ArmEvidence, by_arm, gather, spending
 from agent_or_not.benchmarks.decision.planning import more_cases
+from agent_or_not.benchmarks.manifest import Manifest
 from agent_or_not.benchmarks.report.arms import summarise
 from agent_or_not.benchmarks.report.comparisons import compare_arms
 from agent_or_not.benchmarks.report.model import Report, Verdict
@@ -64,10 +65,13 @@ def build_report(run: StoredRun, criteria: Criteria | None = None) -> Report:
 
 
 def is_finished(run: StoredRun) -> bool:
-    manifest = run.manifest
+    return is_whole(run.manifest, len(run.trials()))
+
+
+def is_whole(manifest: Manifest, trials: int) -> bool:
     if manifest.origin == "import" or manifest.stopped_early:
         return True
-    return len(run.trials()) >= len(manifest.cases) * len(manifest.arms) * manifest.repeats
+    return trials >= len(manifest.cases) * len(manifest.arms) * manifest.repeats
 
 
 def method_for(run: StoredRun) -> Method:

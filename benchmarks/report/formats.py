@@ -3,14 +3,19 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
 
 from agent_or_not.benchmarks.report.adr import render_adr
 from agent_or_not.benchmarks.report.markdown import render_markdown
 from agent_or_not.benchmarks.report.model import Report
+from agent_or_not.benchmarks.report.redaction import redact_report
 from agent_or_not.benchmarks.report.terminal import render_table
 from agent_or_not.benchmarks.report.trial_table import render_csv
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.text import one_line, suggest
+
+if TYPE_CHECKING:
+    from agent_or_not.benchmarks.faults.matrix import Matrix
 
 
 def render_json(report: Report) -> str:
@@ -19,17 +24,26 @@ def render_json(report: Report) -> str:
     return json.dumps(figures, indent=2, allow_nan=False) + "\n"
 
 
-FORMATS: dict[str, Callable[[Report], str]] = {
+_OF_THE_REPORT_ALONE: dict[str, Callable[[Report], str]] = {
     "table": render_table,
     "md": render_markdown,
     "json": render_json,
     "csv": render_csv,
     "adr": render_adr,
 }
+FORMATS = (*_OF_THE_REPORT_ALONE, "html")
 
 
-def render(report: Report, format: str) -> str:
-    """The whole text, with its last line ended."""
+def render(
+    report: Report, format: str, *, redact: bool = False, matrix: "Matrix | None" = None
+) -> str:
+    """The whole text, with its last line ended. Only the page has room for a fault matrix."""
     if format not in FORMATS:
         raise InputError(f"There is no format {one_line(format)!r}. {suggest(format, FORMATS)}")
-    return FORMATS[format](report)
+    if redact:
+        report = redact_report(report)
+    if format != "html":
+        return _OF_THE_REPORT_ALONE[format](report)
+    from agent_or_not.benchmarks.report.html.page import render_html  # matplotlib loads slowly.
+
+    return render_html(report, redact=redact, matrix=matrix)

@@ -7,10 +7,23 @@ from agent_or_not.benchmarks.decision.economics import BreakEven, RandomMix
 from agent_or_not.benchmarks.report.model import Comparison, Paths, Report, Verdict
 from agent_or_not.core.text import count
 
+_ARMS = {
+    "pipeline": "a fixed gather step, then one model call",
+    "repair": "the pipeline, asked again with the validator's complaints",
+    "hybrid": "the pipeline, with a bounded agent for what it leaves unresolved",
+    "agent": "the model picks tools in a loop, inside a budget",
+}
+
 
 def title(report: Report) -> str:
     model = f" on {report.model}" if report.model else ""
     return f"{report.task}{model}: {count(report.cases, 'case')}"
+
+
+def described_arms(report: Report) -> dict[str, str | None]:
+    # Another harness's `pipeline` need not be ours, and an import names no model.
+    described = _ARMS if report.model else {}
+    return {name: described.get(name.partition("@")[0]) for name in report.arms}
 
 
 def headline(verdict: Verdict) -> str:
@@ -21,6 +34,14 @@ def headline(verdict: Verdict) -> str:
     if verdict.choice:
         return f"{verdict.choice} for now (undecided)"
     return f"undecided, leaning to {verdict.leaning}"
+
+
+def sentence(verdict: Verdict) -> str:
+    if verdict.status == "withheld":
+        return "This run supports no verdict."
+    if verdict.choice:
+        return f"Use {verdict.choice}{'' if verdict.status == 'decided' else ' for now'}."
+    return f"Too early to say, but it leans to {verdict.leaning}."
 
 
 def difference(comparison: Comparison, *, anytime_valid: bool) -> str:
@@ -93,19 +114,19 @@ def _break_even(point: BreakEven, error_cost_usd: float | None) -> str:
             f"itself if an error cost over {units.usd(best)}."
         )
     bounds = f"{units.usd(best)} to {'never' if worst is None else units.usd(worst)}"
-    sentence = (
+    claim = (
         f"{extra}. It pays for itself if an error costs over {units.usd(point.error_cost_usd)} "
         f"(across the gain's interval, {bounds})."
     )
     if error_cost_usd is None:
-        return sentence
+        return claim
     if error_cost_usd < best:
         answer = "it does not"
     else:
         answer = (
             "it does" if worst is not None and error_cost_usd > worst else "that is not settled"
         )
-    return f"{sentence} At {units.usd(error_cost_usd)} an error, {answer}."
+    return f"{claim} At {units.usd(error_cost_usd)} an error, {answer}."
 
 
 def _mix(name: str, mix: RandomMix) -> str:

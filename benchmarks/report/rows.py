@@ -66,11 +66,11 @@ def _span(ends: OpenInterval | None, spell: units.Spell) -> str | None:
     return None if ends in (None, (None, None)) else _show(ends, lambda e: units.span(e, spell))
 
 
-def _tokens(arm: ArmReport, number: float | None) -> str | None:
+def tokens_cell(arm: ArmReport, number: float | None) -> str | None:
     return _show(_whole(number), lambda text: text if arm.usage_complete else f">={text}")
 
 
-def _cost(arm: ArmReport, usd: float | None) -> str | None:
+def cost_cell(arm: ArmReport, usd: float | None) -> str | None:
     return _show(usd, lambda value: ("" if arm.cost_complete else ">=") + units.usd(value))
 
 
@@ -114,15 +114,15 @@ def _spending(arms: list[ArmReport]) -> Rows:
     yield "Model calls", lambda arm: _whole(arm.model_calls)
     if any(arm.tool_calls for arm in arms):
         yield "Tool calls", lambda arm: _whole(arm.tool_calls)
-    yield "Input tokens", lambda arm: _tokens(arm, arm.input_tokens)
+    yield "Input tokens", lambda arm: tokens_cell(arm, arm.input_tokens)
     if any(arm.cached_tokens for arm in arms):
-        yield "  of which cached", lambda arm: _tokens(arm, arm.cached_tokens)
-    yield "Output tokens", lambda arm: _tokens(arm, arm.output_tokens)
-    yield "Tokens per case", lambda arm: _tokens(arm, arm.tokens_per_case)
-    yield "  of which input", lambda arm: _tokens(arm, arm.input_tokens_per_case)
-    yield "Cost", lambda arm: _cost(arm, arm.cost_usd)
-    yield "Cost per case", lambda arm: _cost(arm, arm.cost_per_case_usd)
-    yield "Cost per success", lambda arm: _cost(arm, arm.cost_per_success_usd)
+        yield "  of which cached", lambda arm: tokens_cell(arm, arm.cached_tokens)
+    yield "Output tokens", lambda arm: tokens_cell(arm, arm.output_tokens)
+    yield "Tokens per case", lambda arm: tokens_cell(arm, arm.tokens_per_case)
+    yield "  of which input", lambda arm: tokens_cell(arm, arm.input_tokens_per_case)
+    yield "Cost", lambda arm: cost_cell(arm, arm.cost_usd)
+    yield "Cost per case", lambda arm: cost_cell(arm, arm.cost_per_case_usd)
+    yield "Cost per success", lambda arm: cost_cell(arm, arm.cost_per_success_usd)
     yield "Judge's tokens, apart", lambda arm: _whole(arm.judge_tokens)
     yield "Judge's cost, apart", lambda arm: _show(arm.judge_cost_usd, units.usd)
 
@@ -184,10 +184,10 @@ def _constraints(arms: list[ArmReport]) -> Rows:
 
 
 def _monthly() -> Rows:
-    yield "Model bill", lambda arm: _cost(arm, arm.monthly.model_usd) if arm.monthly else None
+    yield "Model bill", lambda arm: cost_cell(arm, arm.monthly.model_usd) if arm.monthly else None
     yield "Errors", lambda arm: _whole(arm.monthly.errors) if arm.monthly else None
     yield (
         "Cost of errors",
         lambda arm: _show(arm.monthly.errors_usd, units.usd) if arm.monthly else None,
     )
-    yield "Total", lambda arm: _cost(arm, arm.monthly.total_usd) if arm.monthly else None
+    yield "Total", lambda arm: cost_cell(arm, arm.monthly.total_usd) if arm.monthly else None

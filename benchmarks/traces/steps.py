@@ -19,6 +19,11 @@ def is_turn(event: Event) -> bool:
     return isinstance(event, ModelCall) and not (event.error and event.error.retried)
 
 
+def input_tokens_by_turn(entries: Sequence[Entry]) -> list[int | None]:
+    turns = [e.event for e in entries if isinstance(e.event, ModelCall) and is_turn(e.event)]
+    return [call.reply.usage.input_tokens if call.reply else None for call in turns]
+
+
 def _leads_up_to_a_turn(event: Event) -> bool:
     if isinstance(event, Fault):
         return event.tool is None

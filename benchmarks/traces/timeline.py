@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from agent_or_not.benchmarks.traces.steps import is_turn, step_numbers
+from agent_or_not.benchmarks.traces.steps import input_tokens_by_turn, is_turn, step_numbers
 from agent_or_not.core import events
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.events import Entry, Event, ModelCall, ToolResult, Validation
@@ -30,11 +30,11 @@ class Timeline:
 def timeline(trial: Trial, entries: Sequence[Entry]) -> Timeline:
     numbers, steps = step_numbers(entries), dict[int, list[str]]()
     for number, entry in zip(numbers, entries, strict=True):
-        for line in _lines(entry.event, numbers):
+        for line in event_lines(entry.event, numbers):
             steps.setdefault(number, [f"Step {number}"]).append(f"  {line}")
     outcome = trial.outcome or Outcome("crash")
-    closing = [list(_stop(outcome)), list(_curve(entries)), list(_fields(trial, outcome))]
-    return Timeline(list(_heading(trial)), steps, closing)
+    closing = [list(stop_lines(outcome)), list(_curve(entries)), list(_fields(trial, outcome))]
+    return Timeline(list(heading_lines(trial)), steps, closing)
 
 
 def sent_at(entries: Sequence[Entry], step: int) -> str:
@@ -64,7 +64,7 @@ def _message(message: Message) -> str:
     return "\n".join([f"--- {message.role}{answers}", *filter(None, [message.text]), *calls])
 
 
-def _heading(trial: Trial) -> Iterator[str]:
+def heading_lines(trial: Trial) -> Iterator[str]:
     score = "unscored" if trial.score is None else f"score {trial.score:.2f}"
     yield f"{one_line(trial.arm)}: {score}" + (f", {trial.failure}" if trial.failure else "")
     bound = "" if trial.usage_complete else ">="
@@ -73,7 +73,7 @@ def _heading(trial: Trial) -> Iterator[str]:
         yield f"flagged: {', '.join(trial.flags)}"
 
 
-def _lines(event: Event, steps: Sequence[int]) -> Iterator[str]:
+def event_lines(event: Event, steps: Sequence[int]) -> Iterator[str]:
     match event:
         case ModelCall():
             yield from _model_call(event)
@@ -87,7 +87,7 @@ def _lines(event: Event, steps: Sequence[int]) -> Iterator[str]:
             yield from _result(event)
         case Validation():
             verdict = "accepted" if event.accepted else "rejected"
-            yield f"answer {verdict}" + (f": {_short(_json(event.answer))}" if event.answer else "")
+            yield f"answer {verdict}" + (f": {short_value(event.answer)}" if event.answer else "")
             yield from (f"  {_short(str(complaint))}" for complaint in event.complaints)
         case events.Fault(name, tool):
             yield f"FAULT injected: {name}" + (f" in {tool}" if tool else "")
@@ -123,7 +123,7 @@ def _result(result: ToolResult) -> Iterator[str]:
         yield f"kept from the model: {_short(result.hidden)}"
 
 
-def _stop(outcome: Outcome) -> Iterator[str]:
+def stop_lines(outcome: Outcome) -> Iterator[str]:
     yield f"Stopped: {outcome.stop}" + (f" ({_short(outcome.detail)})" if outcome.detail else "")
     if outcome.forced_by:
         yield f"  made to answer by: {outcome.forced_by}"
@@ -133,8 +133,7 @@ def _stop(outcome: Outcome) -> Iterator[str]:
 
 
 def _curve(entries: Sequence[Entry]) -> Iterator[str]:
-    turns = [e.event for e in entries if isinstance(e.event, ModelCall) and is_turn(e.event)]
-    sizes = [call.reply.usage.input_tokens if call.reply else None for call in turns]
+    sizes = input_tokens_by_turn(entries)
     most = max(filter(None, sizes), default=1)
     yield from ["Input tokens per turn"] if sizes else []
     for number, size in enumerate(sizes, 1):
@@ -149,9 +148,13 @@ def _fields(trial: Trial, outcome: Outcome) -> Iterator[str]:
         marks = {None: "not scored by itself", 1.0: "right", 0.0: "wrong"}
         yield f"  {_short(name)}: {marks.get(score) or f'{score:.2f}'}"
         if name in expected:
-            yield f"    expected {_short(_json(expected[name]))}"
+            yield f"    expected {short_value(expected[name])}"
         if name in expected or name in answer:
-            yield f"    actual   {_short(_json(answer[name])) if name in answer else '(not given)'}"
+            yield f"    actual   {short_value(answer[name]) if name in answer else '(not given)'}"
+
+
+def short_value(value: Any) -> str:
+    return _short(_json(value))
 
 
 def _short(text: str) -> str:

@@ -18,6 +18,8 @@ COMMANDS = (
     ("resume", "run", "resume", "Measure"),
     ("chat", "chat", "chat", "Measure"),
     ("report", "report", "report", "Decide"),
+    ("view", "report", "view", "Decide"),
+    ("runs", "catalog", "runs", "Decide"),
     ("compare", "compare", "compare", "Decide"),
     ("import", "importing", "import_trials", "Decide"),
     ("plan", "plan", "plan", "Decide"),

@@ -1,5 +1,8 @@
-"""`bench report`: show a stored run, or decide it again under new criteria."""
+"""`bench report` and `bench view`: show a stored run, or decide it again under new criteria."""
 
+import os
+import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -12,8 +15,14 @@ from agent_or_not.core.errors import InputError
 Format = Annotated[
     str | None,
     options.flag(
-        "--format", "FORMAT", "table, md, json, csv or adr. Default: by FILE's ending, else table."
+        "--format",
+        "FORMAT",
+        "table, html, md, adr, json or csv. Default: by FILE's ending, else table.",
     ),
+]
+Redact = Annotated[bool, options.flag("--redact", None, "Leave documents and answers out.")]
+AnyRun = Annotated[
+    Path | None, typer.Argument(metavar="RUN", help="A run's folder. Default: the latest run.")
 ]
 
 
@@ -23,6 +32,7 @@ def report(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it to a file.")
     ] = None,
+    redact: Redact = False,
     as_json: options.Json = False,
     margin: options.Margin = None,
     min_accuracy: options.MinAccuracy = None,
@@ -31,19 +41,21 @@ def report(
     volume: options.Volume = None,
     error_cost: options.ErrorCost = None,
 ) -> None:
-    """Show a run's comparison and verdict, or decide again under new settings. No model call."""
-    from agent_or_not.benchmarks.report.build import build_report
-    from agent_or_not.benchmarks.report.formats import FORMATS, render
-    from agent_or_not.benchmarks.store import StoredRun
+    """Show a run's comparison and verdict, or decide again under new settings. No model call.
+
+    Example: bench report my-run -o report.html --redact
+    """
+    from agent_or_not.benchmarks.report.formats import FORMATS
 
     if as_json and format not in (None, "json"):
         raise InputError(f"--json and --format {format} ask for different things. Give one.")
     ending = output.suffix.lower().removeprefix(".") if output else ""
+    ending = "html" if ending == "htm" else ending
     chosen = "json" if as_json else format or (ending if ending in FORMATS else "table")
-    stored = StoredRun.open(run)
-    if stored.manifest.origin == "chat":
-        raise InputError(f"{run} is a chat, which has no scores. Read it with: bench trace {run} 1")
-    criteria = stored.manifest.criteria.updated(
+    text = _render(
+        run,
+        chosen,
+        redact,
         margin=margin,
         min_accuracy=min_accuracy,
         max_p95_s=max_p95,
@@ -51,12 +63,62 @@ def report(
         volume=volume,
         error_cost_usd=error_cost,
     )
-    text = render(build_report(stored, criteria), chosen)
     if output is None:
         show(text.rstrip("\n"))
     else:
         _write(output, text, chosen)
         tell(f"Wrote {output}")
+
+
+def view(run: AnyRun = None, redact: Redact = False) -> None:
+    """Write a run's report as a page in its folder, print its path and open it in a browser.
+
+    Example: bench view
+    """
+    import tempfile
+
+    from agent_or_not.benchmarks.report.catalog import latest_run
+
+    run = run or latest_run(Path())
+    text = _render(run, "html", redact)
+    page = run / ("report-redacted.html" if redact else "report.html")
+    try:
+        _write(page, text, "html")
+    except InputError:  # The run may be someone else's, or on a read-only disk.
+        page = Path(tempfile.mkdtemp(prefix="bench-"), page.name)
+        _write(page, text, "html")
+    show(str(page.resolve()))
+    if not _open(page.resolve()):
+        tell("No browser could be started here. Open that file in one: it needs no other file.")
+
+
+def _render(folder: Path, format: str, redact: bool, **criteria: float | None) -> str:
+    from agent_or_not.benchmarks.faults.matrix import CLEAN, is_matrix, read_matrix
+    from agent_or_not.benchmarks.report.build import build_report
+    from agent_or_not.benchmarks.report.formats import render
+    from agent_or_not.benchmarks.store import StoredRun
+
+    stressed, named = is_matrix(folder), shlex.quote(str(folder))
+    stored = StoredRun.open(folder / CLEAN if stressed else folder)
+    if stored.manifest.origin == "chat":
+        raise InputError(
+            f"{folder} is a chat, which has no scores. Read it with: bench trace {named} 1"
+        )
+    if stressed and format != "html":
+        tell(f"This is the run without faults. For the matrix, use html or: bench stress {named}")
+    matrix = read_matrix(folder) if stressed and format == "html" else None
+    built = build_report(stored, stored.manifest.criteria.updated(**criteria))
+    return render(built, format, redact=redact, matrix=matrix)
+
+
+def _open(page: Path) -> bool:
+    import webbrowser
+
+    # With no screen, Python would start a text browser in this terminal.
+    settings = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+    if sys.platform == "linux" and not any(map(os.environ.get, settings)):
+        return False
+    return webbrowser.open(page.as_uri())
 
 
 def _write(path: Path, text: str, format: str) -> None:

@@ -1,0 +1,19 @@
+"""A report that quotes nothing. Its only such text is a tool's name that a model made up."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from agent_or_not.benchmarks.report.model import Report
+from agent_or_not.benchmarks.store import StoredRun
+from agent_or_not.benchmarks.traces.redaction import real_tools, tool_name
+
+
+def redact_report(report: Report) -> Report:
+    run, arms = StoredRun.open(Path(report.run)), dict(report.arms)
+    for name, arm in report.arms.items():
+        if arm.paths and (path := arm.paths.commonest):
+            trial = next(t for t in report.trials if (t.arm, t.path) == (name, path))
+            tools = real_tools(run.log(trial))
+            commonest = tuple(tool_name(tool, tools) for tool in path)
+            arms[name] = replace(arm, paths=replace(arm.paths, commonest=commonest))
+    return replace(report, arms=arms)

@@ -1,0 +1,56 @@
+"""`bench runs`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agent_or_not.cli import options
+from agent_or_not.cli.output import show, show_json, tell
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.text import one_line
+
+if TYPE_CHECKING:
+    from agent_or_not.benchmarks.report.catalog import Listed
+
+Folder = Annotated[
+    Path,
+    typer.Argument(metavar="FOLDER", help="Look here, in its results and in its results/local."),
+]
+
+
+def runs(folder: Folder = Path(), as_json: options.Json = False) -> None:
+    """List the stored runs, the latest first.
+
+    Example: bench runs --json
+    """
+    from tabulate import tabulate
+
+    from agent_or_not.benchmarks.report.catalog import describe, find_runs
+
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Name one that holds runs, or none.")
+    listed = list(map(describe, find_runs(folder)))
+    if as_json:
+        show_json({"format": 1, "runs": list(map(asdict, listed))})
+    elif listed:
+        headers = ("Run", "Made (UTC)", "Task", "Model", "Arms", "Trials", "Status")
+        show(tabulate(map(_row, listed), headers, disable_numparse=True))
+    else:
+        tell("No run is stored there. Make one: bench run contracts")
+    for problem in filter(None, (each.problem for each in listed)):
+        tell(f"Warning: {problem}")
+
+
+def _row(run: "Listed") -> list[str]:
+    models = ", ".join(name.rpartition("/")[2] for name in run.models)
+    return [
+        one_line(run.run, 1000),
+        one_line(run.created[:16].replace("T", " ")),
+        one_line(run.task or "-", 24),
+        one_line(models or "-", 28),
+        str(len(run.arms) or "-"),
+        "-" if run.trials is None else f"{run.trials:,}",
+        run.status + ("" if run.kind in (None, "run") else f" ({run.kind})"),
+    ]
