@@ -106,7 +106,8 @@ def choose_judge(task: Task, settings: Settings, models: Sequence[Endpoint]) -> 
     # --base-url is the address of the arms' provider, not of another.
     provider = spec.partition(":")[0]
     shared = any(model.provider == provider and not model.embedded for model in models)
-    return resolve(spec, base_url=settings.base_url if shared else None)
+    base_url = settings.base_url if shared else None
+    return resolve(spec, base_url=base_url, locked=settings.cluster is not None)
 
 
 def judging_notes(task: Task, settings: Settings) -> list[str]:

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any, Generic, Literal, ParamSpec, TypeVar
 
 from agent_or_not.benchmarks.arms import BUILT_IN, built_in_arm
+from agent_or_not.benchmarks.crew import with_served_tools
 from agent_or_not.benchmarks.decision.criteria import Criteria
 from agent_or_not.benchmarks.planning import make_plan
 from agent_or_not.benchmarks.report.build import build_report
 from agent_or_not.benchmarks.report.model import Report
-from agent_or_not.benchmarks.runs import start_run, with_served_tools
+from agent_or_not.benchmarks.runs import start_run
 from agent_or_not.benchmarks.settings import Settings, Split
 from agent_or_not.benchmarks.trials import fresh_state
 from agent_or_not.bounded_agent.context import Strategy
@@ -70,6 +71,7 @@ async def compare_async(
     repeats: int = 1,
     seed: int = 0,
     concurrency: int | None = None,
+    cluster: str | None = None,
     budget: Budget | None = None,
     max_run_cost_usd: float | None = None,
     margin: float = Criteria().margin,
@@ -94,6 +96,7 @@ async def compare_async(
         repeats=repeats,
         seed=seed,
         concurrency=concurrency,
+        cluster=cluster,
         until_decided=until_decided,
         limits=limits,
         max_run_cost_usd=max_run_cost_usd,

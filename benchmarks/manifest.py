@@ -41,6 +41,8 @@ class Manifest:
     stopped_early: bool = False
     """Whether the run is complete without its last cases, because the verdict was settled."""
     repeats: int = 1
+    concurrency: int = 1
+    """Trials in flight when the run began, in each process that ran them."""
     settings: Settings | None = None
     budget: Budget | None = None
     task_hash: str | None = None

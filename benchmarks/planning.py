@@ -16,7 +16,7 @@ from agent_or_not.benchmarks.judge import choose_judge, judging_notes
 from agent_or_not.benchmarks.manifest import Manifest
 from agent_or_not.benchmarks.own_arms import spec as own
 from agent_or_not.benchmarks.settings import Settings
-from agent_or_not.core.budget import Budget
+from agent_or_not.core.budget import Budget, Purse
 from agent_or_not.core.model import ModelInfo
 from agent_or_not.core.task import Case, Task
 from agent_or_not.models.endpoint import Endpoint
@@ -75,6 +75,10 @@ class Plan:
         total = sum(filter(None, worst)) * len(self.cases) * self.settings.repeats
         return min(total, self.settings.max_run_cost_usd or total)
 
+    def purse(self, spent_usd: float) -> Purse | None:
+        cap_usd = self.settings.max_run_cost_usd
+        return Purse(cap_usd, spent_usd) if cap_usd else None
+
     def manifest(self, criteria: Criteria, models: list[ModelInfo]) -> Manifest:
         settings = replace(self.settings, base_url=_without_secrets(self.settings.base_url))
         manifest = Manifest(
@@ -84,6 +88,7 @@ class Plan:
             criteria=criteria,
             sequential=settings.until_decided,
             repeats=settings.repeats,
+            concurrency=self.concurrency,
             settings=_anchored(settings),
             budget=self.budget,
             task_hash=self.loaded.task_hash,
@@ -134,6 +139,7 @@ def _endpoints(settings: Settings) -> list[Endpoint]:
             spec,
             base_url=None if remote and spec not in remote else settings.base_url,
             stream=settings.stream,
+            locked=settings.cluster is not None,
         )
         for spec in settings.models or (None,)
     )

@@ -1,29 +1,26 @@
 """Starting a run, and resuming or extending one."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
-from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol
 
 from agent_or_not.benchmarks import schedule
+from agent_or_not.benchmarks.crew import Crew, open_local_crew
 from agent_or_not.benchmarks.decision.criteria import Criteria
-from agent_or_not.benchmarks.faults.spec import check_tools, parse_faults
-from agent_or_not.benchmarks.judge import Judge
 from agent_or_not.benchmarks.manifest import Manifest
 from agent_or_not.benchmarks.own_arms import spec as own
 from agent_or_not.benchmarks.planning import Plan, make_plan
 from agent_or_not.benchmarks.runner import Runner, outage
 from agent_or_not.benchmarks.store import RunWriter, StoredRun, refuse_taken
-from agent_or_not.benchmarks.trials import Rig, run_trial
-from agent_or_not.core.budget import Purse
 from agent_or_not.core.errors import InputError, SetupError
 from agent_or_not.core.state import fold
-from agent_or_not.core.task import Task
 from agent_or_not.core.trial import Trial
-from agent_or_not.models.registry import open_models
-from agent_or_not.pipelines.schema_call import warm_up
+
+_LOOK_AGAIN = 1.02
+"""A look at the results takes longer as they grow, so the next waits for 2% more cases."""
 
 
 class Watcher(Protocol):
@@ -39,11 +36,11 @@ async def start_run(
 ) -> StoredRun:
     if out:
         refuse_taken(out)  # Before a download that may take minutes.
-    async with open_rig(plan) as rig:
-        manifest = plan.manifest(criteria, [model.info for model in rig.models.values()])
+    async with open_crew(plan) as crew:
+        manifest = plan.manifest(criteria, crew.models)
         with RunWriter.create(out, manifest) as writer:
             try:
-                await carry_out(plan, rig, writer, manifest, [], watcher)
+                await carry_out(plan, crew, writer, manifest, [], watcher)
             except SetupError:
                 writer.discard_if_unused()  # So that the mended command can use the same --out.
                 raise
@@ -60,8 +57,8 @@ async def resume_run(path: Path, watcher: Watcher | None = None, **changes: Any)
         if len(done) >= plan.trials or (old.stopped_early and not grown):
             return run
         spent_usd = spent_in(run) if plan.settings.max_run_cost_usd else 0.0
-        async with open_rig(plan, spent_usd) as rig:
-            new = plan.manifest(old.criteria, [model.info for model in rig.models.values()])
+        async with open_crew(plan, spent_usd) as crew:
+            new = plan.manifest(old.criteria, crew.models)
             refuse_other_models(old, new)
             manifest = replace(
                 old,
@@ -73,56 +70,24 @@ async def resume_run(path: Path, watcher: Watcher | None = None, **changes: Any)
                 stopped_early=False,
             )
             writer.save(manifest)
-            await carry_out(plan, rig, writer, manifest, done, watcher)
+            await carry_out(plan, crew, writer, manifest, done, watcher)
     return StoredRun.open(path)
 
 
-@asynccontextmanager
-async def open_rig(plan: Plan, spent_usd: float = 0.0) -> AsyncIterator[Rig]:
-    """Start the models and servers, and load all that is lazy, before any trial's clock starts."""
-    task, cap_usd = plan.loaded.task, plan.settings.max_run_cost_usd
-    async with AsyncExitStack() as stack:
-        task = await stack.enter_async_context(with_served_tools(task))
-        faults = parse_faults(plan.settings.faults)
-        check_tools(faults, [tool.name for tool in task.problem("").tools])
-        wanted = {each.name: each for each in (*plan.endpoints, plan.judge) if each}
-        host = None
-        if plan.own_arms:
-            from agent_or_not.benchmarks.own_arms.host import open_host
+def open_crew(plan: Plan, spent_usd: float = 0.0) -> AbstractAsyncContextManager[Crew]:
+    purse = plan.purse(spent_usd)
+    if plan.settings.cluster is None:
+        return open_local_crew(plan, purse)
+    if find_spec("distributed") is None:
+        raise SetupError('--cluster needs Dask. In the clone, run: pip install ".[cluster]"')
+    from agent_or_not.benchmarks.cluster.crew import open_cluster_crew
 
-            host = await stack.enter_async_context(open_host(plan.own_arms, [*wanted.values()]))
-        opened = await stack.enter_async_context(open_models([*wanted.values()]))
-        models = dict(zip(wanted, opened, strict=True))
-        purse = Purse(cap_usd, spent_usd) if cap_usd else None
-        await warm_up(task.schema)
-        yield Rig(
-            task,
-            {entrant.name: entrant for entrant in plan.entrants},
-            {each.name: models[each.name] for each in plan.endpoints},
-            plan.budget,
-            plan.settings.seed,
-            purse,
-            judge=Judge(models[plan.judge.name], purse) if plan.judge else None,
-            host=host,
-            faults=faults,
-        )
-
-
-@asynccontextmanager
-async def with_served_tools(task: Task) -> AsyncIterator[Task]:
-    """The task with the tools of its MCP servers, which run for as long as the block does."""
-    if not task.mcp:
-        yield task
-        return
-    from agent_or_not.bounded_agent.mcp import open_mcp
-
-    async with open_mcp(task.mcp) as served:
-        yield replace(task, tools=(*task.tools, *served))
+    return open_cluster_crew(plan.settings.cluster, plan, purse)
 
 
 async def carry_out(
     plan: Plan,
-    rig: Rig,
+    crew: Crew,
     writer: RunWriter,
     manifest: Manifest,
     done: list[Trial],
@@ -143,26 +108,33 @@ async def carry_out(
 
     enough = _stopping_rule(manifest, so_far) if settings.until_decided else None
     jobs = (job for job in every if job.key not in skip)
-    runner = Runner(jobs, partial(run_trial, rig), writer, on_trial, enough)
+    runner = Runner(jobs, crew, writer, on_trial, enough)
     if watcher:
         watcher.begin(writer.path, len(done), plan.trials)
-    await runner.run(plan.concurrency)
+    await runner.run()
     if not runner.finished:
         writer.save(replace(manifest, stopped_early=True))
     if last_unscored and not any_scored:
         raise outage(last_unscored, "every trial")
 
 
-def _stopping_rule(manifest: Manifest, trials: list[Trial]) -> Callable[[set[str]], bool]:
+def _stopping_rule(manifest: Manifest, trials: list[Trial]) -> Callable[[str | None], bool]:
     from agent_or_not.benchmarks.decision.stopping import settled
 
     place = {case: index for index, case in enumerate(manifest.cases)}
+    next_look = 1
 
-    def enough(open_cases: set[str]) -> bool:
+    def enough(first_open: str | None) -> bool:
+        nonlocal next_look
         # Only the cases before the first open one: those that end early may be the easy ones.
-        end = min((place[case] for case in open_cases), default=len(place))
+        end = len(place) if first_open is None else place[first_open]
+        if end < next_look:
+            return False
         whole = sorted((t for t in trials if place[t.case] < end), key=lambda t: place[t.case])
-        return bool(whole) and settled(whole, manifest.arms, manifest.criteria)
+        if whole and settled(whole, manifest.arms, manifest.criteria):
+            return True
+        next_look = max(end + 1, int(end * _LOOK_AGAIN))
+        return False
 
     return enough
 
@@ -173,6 +145,8 @@ def _plan_again(run: StoredRun, changes: dict[str, Any]) -> Plan:
         raise InputError(f"{run.path} was not made by `bench run`, so there is nothing to resume.")
     if "limit" in changes or "all_cases" in changes:
         changes = {"limit": None, "all_cases": False} | changes
+    if changes.get("cluster") == "none":
+        changes = changes | {"cluster": None}
     plan = make_plan(replace(old.settings, **changes))
     changed = {
         "The task's code, prompt or schema": plan.loaded.task_hash != old.task_hash,

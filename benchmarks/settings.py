@@ -34,6 +34,8 @@ class Settings:
     repeats: int = 1
     seed: int = 0
     concurrency: int | None = None
+    cluster: str | None = None
+    """A Dask scheduler's address, or `local:N`. With it, `concurrency` is each worker's."""
     until_decided: bool = False
     faults: str | None = None
 

@@ -4,7 +4,7 @@ import copy
 import hashlib
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,7 @@ from agent_or_not.benchmarks.own_arms.accounts import as_seen
 from agent_or_not.benchmarks.own_arms.spec import Spec
 from agent_or_not.benchmarks.schedule import Job, marker
 from agent_or_not.benchmarks.traces.checks import trajectory_flags
+from agent_or_not.benchmarks.vitals import Reading, Vitals
 from agent_or_not.core.budget import Budget, Purse
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.events import Start
@@ -33,6 +34,7 @@ from agent_or_not.core.problem import Problem
 from agent_or_not.core.state import State
 from agent_or_not.core.task import Case, Task
 from agent_or_not.core.threads import invoke
+from agent_or_not.core.tools import as_tools
 from agent_or_not.core.trial import Trial
 from agent_or_not.core.usage import Usage
 
@@ -53,6 +55,7 @@ class Rig:
     faults: tuple[FaultSpec, ...] = ()
     judge: Judge | None = None
     host: "Host | None" = None
+    vitals: Vitals = field(default_factory=Vitals)
 
     def arm_of(self, entrant: Entrant) -> Arm:
         if not isinstance(entrant.arm, Spec):
@@ -78,8 +81,9 @@ async def run_trial(rig: Rig, job: Job, sink: Sink | None = None) -> Trial:
             executor=FaultyTools(faults, log),
             purse=rig.purse,
         )
-        await harness.run(rig.arm_of(entrant))
-        trial = measure(job, log, rig.budget)
+        with rig.vitals.watching() as reading:
+            await harness.run(rig.arm_of(entrant))
+        trial = measure(job, log, rig.budget, reading)
         if isinstance(entrant.arm, Spec):
             trial = as_seen(trial, log.entries, problem)
         if task.snapshot:
@@ -98,7 +102,7 @@ def policy_for(task: Task, case: Case, problem: Problem) -> Policy:
     return Policy(task.permissions, approver)
 
 
-def measure(job: Job, log: Log, budget: Budget) -> Trial:
+def measure(job: Job, log: Log, budget: Budget, reading: Reading | None = None) -> Trial:
     """What the log says of a trial that has just stopped."""
     state, latency_s = log.state, log.entries[-1].at_s
     # A trial that sent no request is known to have spent nothing.
@@ -117,6 +121,8 @@ def measure(job: Job, log: Log, budget: Budget) -> Trial:
         overshoot=_overshoot(state, latency_s, budget),
         latency_s=latency_s,
         wait_s=round(log.clock.waited_s, 4),
+        lag_s=reading.lag_s if reading else 0.0,
+        starved_s=reading.starved_s if reading else 0.0,
         first_token_s=state.first_token_s,
         setbacks=state.setbacks,
         recoveries=state.recoveries,
@@ -145,7 +151,7 @@ async def scored(
     """`verdicts` are recorded ones, for scoring again without the judge."""
     outcome = trial.outcome
     assert outcome is not None
-    flags = trajectory_flags(log.entries, task.problem("").tools)
+    flags = trajectory_flags(log.entries, as_tools(task.tools))
     trial = replace(trial, tags=case.tags, expected=case.expected, flags=flags)
     if outcome.stop != "answered" and outcome.stop in UNSCORED:
         return replace(trial, failure=outcome.stop)

@@ -14,6 +14,7 @@ from typing import Any
 
 import instructor
 from instructor.core import InstructorRetryException
+from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletion, ChatCompletionMessage
 from openai.types.chat.chat_completion import Choice
 from pydantic import BaseModel
@@ -85,9 +86,17 @@ async def _create(exchange: _Exchange, **_: Any) -> ChatCompletion:
     except Exception as error:
         exchange.result = error
     text = exchange.result.message.text if isinstance(exchange.result, Reply) else ""
-    message = ChatCompletionMessage.model_construct(role="assistant", content=text)
-    choice = Choice.model_construct(index=0, finish_reason="stop", message=message)
-    return ChatCompletion.model_construct(choices=[choice])
+    message = ChatCompletionMessage(role="assistant", content=text)
+    return ChatCompletion(
+        id="",
+        object="chat.completion",
+        created=0,
+        model="",
+        choices=[Choice(index=0, finish_reason="stop", message=message)],
+        # The meter has the real usage. Given none, instructor would try to import Anthropic's SDK
+        # on every call, which takes seconds where it is installed.
+        usage=CompletionUsage(prompt_tokens=0, completion_tokens=0, total_tokens=0),
+    )
 
 
 @cache

@@ -4,12 +4,13 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from agent_or_not.benchmarks.crew import open_local_crew
 from agent_or_not.benchmarks.decision.criteria import Criteria
 from agent_or_not.benchmarks.faults.matrix import CLEAN, is_matrix
 from agent_or_not.benchmarks.faults.spec import FAULTS, MODEL_FAULTS, parse_faults
 from agent_or_not.benchmarks.manifest import Manifest
 from agent_or_not.benchmarks.planning import Plan, make_plan
-from agent_or_not.benchmarks.runs import Watcher, carry_out, open_rig, refuse_other_models, spent_in
+from agent_or_not.benchmarks.runs import Watcher, carry_out, refuse_other_models, spent_in
 from agent_or_not.benchmarks.settings import Settings
 from agent_or_not.benchmarks.store import MANIFEST, RunWriter, StoredRun, make_folder, refuse_taken
 from agent_or_not.core.errors import InputError, SetupError
@@ -61,20 +62,20 @@ async def run_stress(plan: Plan, folder: Path, watcher: Watcher | None = None) -
     if len(done) == len(cells):
         return
     spent_usd = sum(map(spent_in, stored.values())) if plan.settings.max_run_cost_usd else 0.0
-    async with open_rig(plan, spent_usd) as rig:
-        infos = [model.info for model in rig.models.values()]
+    async with open_local_crew(plan, plan.purse(spent_usd)) as crew:
         for run in stored.values():
-            refuse_other_models(run.manifest, plan.manifest(Criteria(), infos))
+            refuse_other_models(run.manifest, plan.manifest(Criteria(), crew.models))
         # Every cell is laid out first, so that a matrix that was cut short reads as unfinished.
         fresh = [path for path in cells if path not in stored]
         for path in fresh:
-            RunWriter.create(path, cells[path].manifest(Criteria(), infos)).close()
+            RunWriter.create(path, cells[path].manifest(Criteria(), crew.models)).close()
         try:
             for path in (path for path in cells if path not in done):
                 writer, run = RunWriter.reopen(path)
                 with writer:
                     kept = [trial for trial in run.trials() if trial.score is not None]
-                    faulty = replace(rig, faults=parse_faults(cells[path].settings.faults))
+                    faults = parse_faults(cells[path].settings.faults)
+                    faulty = replace(crew, rig=replace(crew.rig, faults=faults))
                     await carry_out(cells[path], faulty, writer, run.manifest, kept, watcher)
         except SetupError:
             for path in fresh:  # So that the mended command can use the same --out.

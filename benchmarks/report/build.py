@@ -61,7 +61,7 @@ def build_report(run: StoredRun, criteria: Criteria | None = None) -> Report:
         warnings=(),
         trials=tuple(trials),
     )
-    return replace(report, warnings=tuple(find_warnings(report, manifest)))
+    return replace(report, warnings=tuple(find_warnings(report, run)))
 
 
 def is_finished(run: StoredRun) -> bool:

@@ -16,7 +16,15 @@ from agent_or_not.core.trial import Trial
 Interval: TypeAlias = tuple[float, float]
 OpenInterval: TypeAlias = tuple[float | None, float | None]
 WarningCode: TypeAlias = Literal[
-    "unfinished", "unpaired", "incomplete_usage", "no_p95_bound", "replayed", "dev_cases", "note"
+    "unfinished",
+    "unpaired",
+    "incomplete_usage",
+    "no_p95_bound",
+    "replayed",
+    "dev_cases",
+    "harness_lag",
+    "saturated_model",
+    "note",
 ]
 
 

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from agent_or_not.benchmarks.decision.units import listing
-from agent_or_not.benchmarks.manifest import Manifest
+from agent_or_not.benchmarks.report.inflation import inflation_warnings
 from agent_or_not.benchmarks.report.model import Report, ReportWarning
 from agent_or_not.benchmarks.statistics.quantiles import CASES_FOR_P95_BOUND
+from agent_or_not.benchmarks.store import StoredRun
 from agent_or_not.core.text import count, one_line
 
 
-def find_warnings(report: Report, manifest: Manifest) -> Iterator[ReportWarning]:
+def find_warnings(report: Report, run: StoredRun) -> Iterator[ReportWarning]:
+    manifest = run.manifest
     if not report.finished:
         planned = len(manifest.cases) * len(manifest.arms) * manifest.repeats
         text = f"The run is unfinished, with {len(report.trials):,} of {count(planned, 'trial')}."
@@ -39,6 +41,7 @@ def find_warnings(report: Report, manifest: Manifest) -> Iterator[ReportWarning]
             "no_p95_bound",
             f"With under {CASES_FOR_P95_BOUND} timed cases, P95 latency has no 95% upper bound.",
         )
+    yield from inflation_warnings(run)
     if manifest.origin == "replay":
         yield ReportWarning("replayed", "This is a replay: its timings are the recorded ones.")
     if tuned := {trial.case for trial in report.trials if "dev" in trial.tags}:

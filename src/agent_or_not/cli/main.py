@@ -1,5 +1,6 @@
 """The entry point: which commands there are, and how errors become messages and exit codes."""
 
+import gc
 import importlib
 import io
 import os
@@ -53,6 +54,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Imports make many objects and no garbage. At the default of 700, collecting slows them.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A pipe or file gets UTF-8 on Windows too; a terminal shows what it can.
@@ -68,3 +71,5 @@ def main() -> None:
         sys.exit(INTERRUPTED)
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        gc.freeze()  # Spares the collections that Python would run on its way out.

@@ -56,6 +56,9 @@ JudgeModel = Annotated[
 BaseUrl = Annotated[str | None, flag("--base-url", "URL", "The API's address.", "Model")]
 Stream = Annotated[bool, flag("--stream", None, "Stream, and time the first token.", "Model")]
 Concurrency = Annotated[int | None, flag("--concurrency", "C", "Trials in flight.", "Model")]
+Cluster = Annotated[
+    str | None, flag("--cluster", "ADDRESS", "Run on Dask: a scheduler's address, or local:N.")
+]
 
 Data = Annotated[str | None, flag("--data", "PATH", "Read the cases from here.", "Cases")]
 Prompt = Annotated[str | None, flag("--prompt", "NAME", "Which of the task's prompts.", "Cases")]

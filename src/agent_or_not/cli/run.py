@@ -18,6 +18,9 @@ Faults = Annotated[
     str | None,
     flag("--faults", "LIST", "Inject faults, such as terse-error,rate-limit@0.2,slow-tool:TOOL."),
 ]
+OtherCluster = Annotated[
+    str | None, flag("--cluster", "ADDRESS", "Go on with this cluster, or with none.")
+]
 DryRun = Annotated[bool, flag("--dry-run", None, "Only count the trials and their highest cost.")]
 
 
@@ -32,6 +35,7 @@ def run(
     base_url: options.BaseUrl = None,
     stream: options.Stream = False,
     concurrency: options.Concurrency = None,
+    cluster: options.Cluster = None,
     data: options.Data = None,
     prompt: options.Prompt = None,
     limit: options.Limit = None,
@@ -93,6 +97,7 @@ def run(
         all_cases=all_cases,
         seed=seed,
         concurrency=concurrency,
+        cluster=cluster,
         until_decided=until_decided,
         faults=faults,
         limits=options.limits(max_turns, max_tool_calls, max_tokens, max_cost, timeout),
@@ -117,6 +122,7 @@ def resume(
     repeats: options.Repeats = None,
     base_url: options.BaseUrl = None,
     concurrency: options.Concurrency = None,
+    cluster: OtherCluster = None,
     max_run_cost: options.MaxRunCost = None,
     as_json: options.Json = False,
 ) -> None:
@@ -135,6 +141,7 @@ def resume(
         repeats=repeats,
         base_url=base_url,
         concurrency=concurrency,
+        cluster=cluster,
         max_run_cost_usd=max_run_cost,
     )
     with watching() as bar:

@@ -22,6 +22,8 @@ class ModelInfo:
     prompted_tools: bool = False
     retries: int = 4
     """How often a failed request is sent again. Rate limits get more patience than this."""
+    local: bool = False
+    """Whether it is served on this machine or by a self-hosted provider, which may queue."""
     weights: str | None = None
     """For the embedded model, which weights and quantisation."""
     settings_hash: str | None = None

@@ -1,7 +1,8 @@
 """Token estimates, on the high side, for the checks made before a request is sent."""
 
-import json
 import string
+
+from pydantic_core import to_json
 
 from agent_or_not.core.messages import Json, Message, Request
 
@@ -38,7 +39,7 @@ def estimate_request(request: Request) -> int:
 
 
 def _estimate_schema(schema: Json) -> int:
-    return len(json.dumps(schema, separators=(",", ":"))) // 3
+    return len(to_json(schema, ensure_ascii=True)) // 3
 
 
 def head(text: str, tokens: int) -> str:

@@ -37,6 +37,10 @@ class Trial:
     latency_s: float | None = None
     wait_s: float | None = None
     first_token_s: float | None = None
+    lag_s: float = 0.0
+    """The latest that the harness's event loop was seen to run while other trials shared it."""
+    starved_s: float = 0.0
+    """How long the embedded model was seen to wait for a core."""
 
     setbacks: int | None = None
     recoveries: int | None = None

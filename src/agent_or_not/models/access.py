@@ -62,18 +62,27 @@ def shown_origin(url: str, provider_name: str) -> str:
     return _origin(_split(url, f"The address of {provider_name}"))
 
 
-def access_for(
-    name: str, provider: Provider, own: Json, base_url: str | None, env: Mapping[str, str]
-) -> Access:
-    """`own` is what the user's `bench.toml` says of the provider, and `base_url` is the flag."""
-    home = home_url(name, provider, env)
-    if not (address := base_url or home):
+def url_for(name: str, provider: Provider, base_url: str | None, env: Mapping[str, str]) -> str:
+    return _api_url(_address(name, provider, base_url, env), provider.wire, azure=name == "azure")
+
+
+def _address(
+    name: str, provider: Provider, base_url: str | None, env: Mapping[str, str]
+) -> SplitResult:
+    if not (address := base_url or home_url(name, provider, env)):
         variable = f"set {AZURE_ENDPOINT_ENV}, " if name == "azure" else ""
         raise InputError(
             f"The provider {name} has no address. Pass --base-url, {variable}"
             f"or give [providers.{name}] a base_url in {CONFIG_FILE}."
         )
-    parts = _split(address, "--base-url" if base_url else f"The address of {name}")
+    return _split(address, "--base-url" if base_url else f"The address of {name}")
+
+
+def access_for(
+    name: str, provider: Provider, own: Json, base_url: str | None, env: Mapping[str, str]
+) -> Access:
+    """`own` is what the user's `bench.toml` says of the provider, and `base_url` is the flag."""
+    home, parts = home_url(name, provider, env), _address(name, provider, base_url, env)
     key_home = home if "key_env" in own else PRESETS.get(name, {}).get("base_url", home)
     key_env = provider.key_env if name in SELF_HOSTED or _may_go(key_home, parts) else None
     required = bool(key_env) and name not in SELF_HOSTED and not is_loopback(parts.geturl())
@@ -93,7 +102,7 @@ def access_for(
         env[v] for text in provider.headers.values() for v in _VARIABLE.findall(text) if v in env
     ]
     return Access(
-        _api_url(parts, provider.wire, azure=name == "azure"),
+        url_for(name, provider, base_url, env),
         headers,
         tuple(secret for secret in secrets if len(secret) >= _SHORTEST_SECRET),
         _key_advice(name, provider, key_env, sent=bool(key)),

@@ -1,7 +1,10 @@
 """A model that has been named and checked, but not yet opened."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
 
+from agent_or_not.core.config import read_env
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.model import ModelInfo
 from agent_or_not.models.access import Access
@@ -19,8 +22,13 @@ class Endpoint:
     stream: bool
     settings: Provider = field(repr=False)
     access: Access | None = field(default=None, repr=False)
-    """None for the embedded model, until its server runs."""
+    """None until the endpoint is unlocked, or the embedded model's server runs."""
     prices: Prices | None = field(default=None, repr=False)
+    find_access: Callable[[Mapping[str, str]], Access] | None = field(default=None, repr=False)
+
+    def unlocked(self) -> Self:
+        """With the keys in this process's environment."""
+        return replace(self, access=self.find_access(read_env())) if self.find_access else self
 
     @property
     def name(self) -> str:

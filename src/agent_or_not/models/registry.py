@@ -4,12 +4,13 @@ import hashlib
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
+from functools import partial
 
 from agent_or_not.core.config import CONFIG_FILE, Config, read_config, read_env
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.model import Model, ModelInfo
 from agent_or_not.core.text import suggest
-from agent_or_not.models.access import Access, access_for, is_loopback, key_headers
+from agent_or_not.models.access import Access, access_for, is_loopback, key_headers, url_for
 from agent_or_not.models.endpoint import Endpoint
 from agent_or_not.models.limiter import Limiter
 from agent_or_not.models.local import DEFAULT_MODEL
@@ -31,8 +32,13 @@ _EMBEDDED_WINDOW = 8192
 _EMBEDDED_OUTPUT_TOKENS = 512
 
 
-def resolve(spec: str | None, *, base_url: str | None = None, stream: bool = False) -> Endpoint:
-    """Check a model's name, settings and key, without using the network."""
+def resolve(
+    spec: str | None, *, base_url: str | None = None, stream: bool = False, locked: bool = False
+) -> Endpoint:
+    """Check a model's name, settings and key, without using the network.
+
+    A `locked` endpoint holds no key, so that it can be sent to a worker that has its own.
+    """
     config = read_config()
     known = [EMBEDDED, *provider_names(config)]
     spec = (config.model or EMBEDDED) if spec is None else spec
@@ -47,7 +53,8 @@ def resolve(spec: str | None, *, base_url: str | None = None, stream: bool = Fal
         )
     if not (model and model.isprintable()):
         raise InputError(f"Name one of the provider's models: --model {name}:NAME")
-    return _remote(config, name, model, base_url, stream)
+    endpoint = _remote(config, name, model, base_url, stream)
+    return endpoint if locked else endpoint.unlocked()
 
 
 def _embedded(model: str, base_url: str | None, stream: bool) -> Endpoint:
@@ -62,6 +69,7 @@ def _embedded(model: str, base_url: str | None, stream: bool) -> Endpoint:
         _EMBEDDED_OUTPUT_TOKENS,
         prompted_tools=True,
         retries=1,
+        local=True,
         weights=parse_source(model).label,
     )
     # Reading a long prompt on a CPU takes minutes, in silence. The trial's timeout bounds it.
@@ -70,10 +78,10 @@ def _embedded(model: str, base_url: str | None, stream: bool) -> Endpoint:
 
 def _remote(config: Config, name: str, model: str, base_url: str | None, stream: bool) -> Endpoint:
     settings, own = settings_for(config, name, model), own_settings(config, name, model)
-    access = access_for(name, settings, own, base_url, read_env())
-    if access.origin == "https://api.openai.com" and "max_tokens_field" not in own:
+    url = url_for(name, settings, base_url, read_env())
+    if url.startswith("https://api.openai.com/") and "max_tokens_field" not in own:
         settings = settings.model_copy(update={"max_tokens_field": "max_completion_tokens"})
-    vendor_url = None if is_loopback(access.url) else access.url
+    vendor_url = None if is_loopback(url) else url
     listing = find_listing(model, vendor_url, PRICE_LISTS.get(name))
     window = settings.context_window or (listing and listing.context_window) or _UNKNOWN_WINDOW
     shaping = settings.model_dump_json(include={"wire", "body", "structured_output", "prices"})
@@ -83,12 +91,15 @@ def _remote(config: Config, name: str, model: str, base_url: str | None, stream:
         settings.max_output_tokens,
         prompted_tools=settings.tools == "prompted",
         retries=settings.retries,
+        local=is_loopback(url) or name in SELF_HOSTED,
         settings_hash=hashlib.sha256(shaping.encode()).hexdigest()[:8],
     )
     # A server that queues requests would have its queue counted as the model's latency.
     concurrency = config.concurrency or (1 if name in SELF_HOSTED else _CONCURRENCY)
     source = settings.prices or listing
-    return Endpoint(info, concurrency, stream, settings, access, Prices(source) if source else None)
+    prices = Prices(source) if source else None
+    find_access = partial(access_for, name, settings, own, base_url)
+    return Endpoint(info, concurrency, stream, settings, prices=prices, find_access=find_access)
 
 
 @asynccontextmanager
