@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
@@ -24,6 +24,8 @@ from agent_or_not.core.state import fold
 from agent_or_not.core.trial import Trial
 from agent_or_not.core.usage import Usage, add_known
 
+T = TypeVar("T")
+
 MANIFEST, TRIALS, EVENTS, LOCK = "manifest.json", "trials.jsonl", "events.jsonl", ".lock"
 LOCAL_RESULTS = Path("results", "local")
 
@@ -36,6 +38,18 @@ class Superseded:
     model_calls: int = 0
     usage: Usage = field(default_factory=Usage)
     cost_usd: float | None = None
+
+
+class _Sharing:
+    """Gives one object for all values that are equal, which halves a large run in memory."""
+
+    def __init__(self) -> None:
+        self._known: dict[object, Any] = {}
+
+    def __call__(self, value: T) -> T:
+        key = (dict, *value.items()) if isinstance(value, dict) else value
+        shared: T = self._known.setdefault(key, value)
+        return shared
 
 
 @dataclass(frozen=True)
@@ -77,6 +91,12 @@ class StoredRun:
         wanted = () if trial.log_id is None else (trial.log_id,)
         return next((entries for _, entries in self.logs(wanted)), [])
 
+    def first_free_log_id(self) -> int:
+        """Reads every line, and keeps none."""
+        in_events = (log_id for log_id, _, _ in self._event_lines())
+        in_trials = (trial.log_id or 0 for trial in self._records())
+        return max(itertools.chain(in_events, in_trials), default=-1) + 1
+
     @cached_property
     def log_ids(self) -> set[int]:
         return {log_id for log_id, _, _ in self._event_lines()}
@@ -97,10 +117,22 @@ class StoredRun:
 
     @cached_property
     def _figures(self) -> list[Trial]:
-        latest = {}
+        latest, same = {}, _Sharing()
         for trial in self._records():
-            figures = replace(trial, outcome=None, expected=None, snapshot=None)
-            latest[trial.case, trial.arm, trial.repeat] = figures
+            figures = replace(
+                trial,
+                case=same(trial.case),
+                fields=same(trial.fields),
+                overshoot=same(trial.overshoot),
+                tags=same(trial.tags),
+                path=same(trial.path),
+                usage=same(trial.usage),
+                input_hash=same(trial.input_hash),
+                outcome=None,
+                expected=None,
+                snapshot=None,
+            )
+            latest[figures.case, figures.arm, figures.repeat] = figures
         return list(latest.values())
 
     def _records(self) -> Iterator[Trial]:
@@ -154,11 +186,11 @@ class RunWriter:
         writer = cls(path)
         try:
             run = StoredRun.open(path)
-            used = run.log_ids | {trial.log_id or 0 for trial in run.trials()}
+            first_free = run.first_free_log_id()
         except InputError:
             writer.close()
             raise
-        writer._log_ids = itertools.count(max(used, default=-1) + 1)
+        writer._log_ids = itertools.count(first_free)
         return writer, run
 
     def save(self, manifest: Manifest) -> None:

@@ -152,19 +152,19 @@ async def scored(
     outcome = trial.outcome
     assert outcome is not None
     flags = trajectory_flags(log.entries, as_tools(task.tools))
-    trial = replace(trial, tags=case.tags, expected=case.expected, flags=flags)
+    labelled = partial(replace, tags=case.tags, expected=case.expected, flags=flags)
     if outcome.stop != "answered" and outcome.stop in UNSCORED:
-        return replace(trial, failure=outcome.stop)
+        return labelled(trial, failure=outcome.stop)
     if judge:
         ruling = await judge.rule(task, case, outcome.answer or {})
         trial = replace(trial, judge_usage=ruling.usage, judge_cost_usd=ruling.cost_usd)
         if ruling.failure:
             outcome = replace(outcome, detail=f"The judge failed: {ruling.failure.detail}")
-            return replace(trial, failure="provider_error", outcome=outcome)
+            return labelled(trial, failure="provider_error", outcome=outcome)
         verdicts = ruling.fields
     score = await scoring.score(task, case, outcome, trial.snapshot, verdicts)
     failure = scoring.failure_kind(case, log.state, log.entries) if score.value < 1 else None
-    return replace(trial, score=score.value, fields=score.fields, failure=failure)
+    return labelled(trial, score=score.value, fields=score.fields, failure=failure)
 
 
 def _overshoot(state: State, latency_s: float, budget: Budget) -> dict[str, float]:

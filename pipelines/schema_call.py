@@ -7,6 +7,7 @@ re-asking is off, and no `context` is passed, which would render documents as Ji
 
 import copy
 import logging
+import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache
@@ -104,7 +105,23 @@ def _client() -> Callable[..., Awaitable[Any]]:
     # Every failed parse is in the run's log already; instructor would print it as an error too.
     logging.getLogger("instructor.v2.retry").setLevel(logging.CRITICAL)
     client: Any = instructor.patch(create=_create, mode=instructor.Mode.JSON_SCHEMA)
+    _check_each_schema_once()
     return client  # type: ignore[no-any-return]
+
+
+def _check_each_schema_once() -> None:
+    """instructor searches a schema's whole class tree for async validators three times a call.
+
+    That takes a sixth of a trial's CPU. For our own classes, which never change, once is enough.
+    """
+    module: Any = sys.modules.get("instructor.v2.validation.async_validators")
+    if check := getattr(module, "reject_async_validators", None):
+        once = cache(check)
+
+        def check_ours_once(schema: Any) -> None:
+            (once if getattr(schema, "__module__", "") == __name__ else check)(schema)
+
+        module.reject_async_validators = check_ours_once
 
 
 @cache

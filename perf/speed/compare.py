@@ -22,6 +22,7 @@ from workload import TOOL_TURNS, write_cases
 OURS, INSPECT, PYDANTIC, FLOOR = "agent-or-not", "inspect", "pydantic_evals", "aiohttp"
 CLIENTS = (OURS, INSPECT, PYDANTIC, FLOOR)
 CALLS = {"pipeline": 1, "agent": TOOL_TURNS + 1}
+CROWD = {"pipeline": 1024, "agent": 512}
 REPLY_S = 0.2
 CPU, WHOLE_CPU = "CPU per call, ms", "The same with start-up, ms"
 P95, RATE, HELP = "P95 recorded over true, concurrency 64", "Cases/s, concurrency 256", "--help, s"
@@ -48,9 +49,9 @@ def measure(client, peers, arm):
     cost, server, _ = run(client, peers, arm, 2000, 8, 0)
     yield CPU, 1000 * (cost.cpu_s - start_up.cpu_s) / (server["calls"] - CALLS[arm])
     yield WHOLE_CPU, 1000 * cost.cpu_s / server["calls"]
-    _, server, figures = run(client, peers, arm, 320, 64, REPLY_S)
+    _, server, figures = run(client, peers, arm, 256, 64, REPLY_S)
     yield P95, figures["latency_p95_s"] / server["true_p95_s"]
-    _, server, _ = run(client, peers, arm, 2048 // CALLS[arm] // 256 * 256 + 256, 256, REPLY_S)
+    _, server, _ = run(client, peers, arm, CROWD[arm], 256, REPLY_S)
     yield RATE, server["calls"] / CALLS[arm] / server["busy_s"]
 
 

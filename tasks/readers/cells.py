@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 # A sheet or text file before its header is known: each row's line number and its cells.
 Grid = list[tuple[int, list[str]]]
@@ -10,6 +11,8 @@ Grid = list[tuple[int, list[str]]]
 
 class StoredNumber(str):
     """A number that the file stores as one (xlsx, JSON), so that its point is a decimal point."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Cell:
     """The place, as a message names it: `cases.csv:4: total`."""
 
 
+@lru_cache(maxsize=1024)
 def normalise(name: str) -> str:
     """`Due Date`, `due-date`, `dueDate` and ` DUE_DATE ` are all `due_date`."""
     name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", unicodedata.normalize("NFKC", name))

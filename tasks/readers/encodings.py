@@ -27,7 +27,7 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 def unpasted(text: str) -> str:
     """Data without what copying from a page adds: no-break spaces, a code fence around it all."""
     text = text.replace("\xa0", " ")
-    fenced = re.fullmatch(r"```[\w-]*(\n.*\n)```", text.rstrip(), re.DOTALL)
+    fenced = re.fullmatch(r"```[\w-]*(\n.*\n)```\s*", text, re.DOTALL)
     return fenced[1] if fenced else text
 
 

@@ -46,7 +46,7 @@ class Spelling:
     decimal_setting: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Label:
     value: Any
     where: str

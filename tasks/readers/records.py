@@ -1,7 +1,7 @@
 """Read a case file of any format as records, and work out which column holds what."""
 
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ EXPECTED = "expected"
 _SAMPLE_CELLS = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Record:
     where: str
     values: Mapping[str, Any]
@@ -54,7 +54,7 @@ class Roles:
 def read_case_file(path: Path, fields: Collection[str], problems: Problems) -> CaseFile:
     suffix = path.suffix.lower()
     if suffix in (".json", ".jsonl", ".ndjson"):
-        trees = list(read_json_values(path, problems))
+        trees: Iterable[tuple[int, Any]] = read_json_values(path, problems)
     elif suffix in (".yaml", ".yml"):
         trees = [(1, tree) for tree in read_yaml(path)]
     elif suffix in (".pdf", ".docx", ".ods", ".numbers", ".parquet"):
@@ -86,6 +86,8 @@ def _records(path: Path, line: int, tree: Any, problems: Problems) -> Iterator[R
         values = {normalise(key): value for key, value in item.items()}
         if len(values) < len(item):
             problems.add(where, "two keys differ only in case or punctuation. Keep one.")
+        if type(text := values.get("input")) is str:
+            values["input"] = text.strip()  # Later, the untrimmed text would stay in memory too.
         yield Record(where, values)
 
 

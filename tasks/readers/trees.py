@@ -6,6 +6,7 @@ The schema of the task decides later what each piece of text means.
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,8 @@ _SPACE = re.compile(r"\s*")
 
 class Map(dict[str, Any]):
     """A mapping that knows the line of each key, where the format tells it."""
+
+    __slots__ = ("lines",)
 
     def __init__(self) -> None:
         super().__init__()
@@ -110,7 +113,7 @@ def _json_map(pairs: list[tuple[str, Any]]) -> Map:
     for key, value in pairs:
         if key in mapping:
             raise ValueError(f"the key {quoted(key)} appears twice")
-        mapping[key] = value
+        mapping[sys.intern(key)] = value
     return mapping
 
 

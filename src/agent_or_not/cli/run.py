@@ -110,6 +110,7 @@ def run(
             tell(note)
         stored = None if dry_run else asyncio.run(start_run(plan, criteria, out, bar))
     if stored:
+        del plan  # The report needs the memory that the cases took.
         show_run(stored, as_json)
     else:
         _show_plan(plan, as_json)

@@ -5,6 +5,8 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
+_LOOK_AGAIN_S = 0.01
+
 
 class Clock:
     """Working time on a monotonic clock. Overlapping waits count once."""
@@ -14,7 +16,6 @@ class Clock:
         self._started = time.perf_counter()
         self._waits = 0
         self._paused_at = 0.0
-        self._deadline: tuple[asyncio.Timeout, float] | None = None
 
     @property
     def working_s(self) -> float:
@@ -25,35 +26,38 @@ class Clock:
     async def deadline(self, limit_s: float) -> AsyncIterator[asyncio.Timeout]:
         """Start from zero, and raise `TimeoutError` after this much working time."""
         self._started, self.waited_s = time.perf_counter(), 0.0
-        async with asyncio.timeout(limit_s) as timeout:
-            self._deadline = (timeout, limit_s)
+        loop = asyncio.get_running_loop()
+
+        def look() -> None:
+            """Waits only put the deadline off, so it is enough to look when it could be due."""
+            nonlocal alarm
+            left_s = limit_s - self.working_s
+            if self._waits:
+                alarm = loop.call_later(max(left_s, _LOOK_AGAIN_S), look)
+            elif left_s > 0:
+                alarm = loop.call_later(left_s, look)
+            else:
+                timeout.reschedule(loop.time())
+
+        async with asyncio.timeout(None) as timeout:
+            alarm = loop.call_later(limit_s, look)
             try:
                 yield timeout
             finally:
-                self._deadline = None
+                alarm.cancel()
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
         if not self._waits:
             self._paused_at = time.perf_counter()
         self._waits += 1
-        self._move_deadline()
         try:
             yield
         finally:
             self._waits -= 1
             if not self._waits:
                 self.waited_s += time.perf_counter() - self._paused_at
-            self._move_deadline()
 
     def refund(self, seconds: float) -> None:
         """Book time that has already passed as waiting, such as a request that was turned away."""
         self.waited_s += min(seconds, self.working_s)
-        self._move_deadline()
-
-    def _move_deadline(self) -> None:
-        if self._deadline is None or self._deadline[0].expired():
-            return
-        timeout, limit_s = self._deadline
-        due = asyncio.get_running_loop().time() + limit_s - self.working_s
-        timeout.reschedule(None if self._waits else due)

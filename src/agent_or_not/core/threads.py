@@ -5,6 +5,7 @@ import contextlib
 import inspect
 import queue
 import threading
+from collections import deque
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
@@ -13,8 +14,9 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 _IDLE_S = 30.0
-_jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
-_idle = threading.Semaphore(0)
+_jobs: queue.SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]]] = queue.SimpleQueue()
+_idle: deque[None] = deque()
+"""One item for each thread that has no job. A deque counts safely, and faster than a semaphore."""
 
 
 async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -25,31 +27,41 @@ async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
     """
     if inspect.iscoroutinefunction(function):
         return await function(*args, **kwargs)
-    future: Future[Any] = Future()
-    _jobs.put((partial(function, *args, **kwargs), future))
-    if not _idle.acquire(blocking=False):
+    future = asyncio.get_running_loop().create_future()
+    if not _claim_idle_thread():
         threading.Thread(target=_work, daemon=True).start()
-    result = await asyncio.wrap_future(future)
+    _jobs.put((partial(function, *args, **kwargs), future))
+    result = await future
     return await result if inspect.isawaitable(result) else result
+
+
+def _claim_idle_thread() -> bool:
+    try:
+        _idle.pop()
+    except IndexError:
+        return False
+    return True
 
 
 def _work() -> None:
     while True:
         try:
-            job, future = _jobs.get(timeout=_IDLE_S)
+            _carry_out(*_jobs.get(timeout=_IDLE_S))
         except queue.Empty:
-            if _idle.acquire(blocking=False):
+            if _claim_idle_thread():
                 return
-            continue
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(job())
-            except (SystemExit, StopIteration) as error:  # Neither may cross into the event loop.
-                future.set_exception(RuntimeError(f"{type(error).__name__}: {error}"))
-            except BaseException as error:
-                future.set_exception(error)
-        del job, future
-        _idle.release()
+
+
+def _carry_out(job: Callable[[], Any], future: asyncio.Future[Any]) -> None:
+    try:
+        finish = partial(future.set_result, None if future.cancelled() else job())
+    except (SystemExit, StopIteration) as error:  # Neither may cross into the event loop.
+        finish = partial(future.set_exception, RuntimeError(f"{type(error).__name__}: {error}"))
+    except BaseException as error:
+        finish = partial(future.set_exception, error)
+    _idle.append(None)
+    with contextlib.suppress(RuntimeError):  # The loop has closed.
+        future.get_loop().call_soon_threadsafe(lambda: future.cancelled() or finish())
 
 
 def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:

@@ -96,6 +96,14 @@ class Connection:
         )
 
 
+def chunks_of(response: httpx.Response) -> AsyncIterator[bytes]:
+    """We ask for no compression, and then httpx's layers of decoders would only cost time."""
+    if "content-encoding" in response.headers:
+        return response.aiter_bytes()
+    assert isinstance(response.stream, httpx.AsyncByteStream)
+    return aiter(response.stream)
+
+
 def _reason(cause: BaseException) -> str:
     if isinstance(cause, aiohttp.ClientConnectorCertificateError):
         return "its certificate is not trusted (SSL_CERT_FILE names the ones that are)"

@@ -12,7 +12,7 @@ from agent_or_not.core.messages import Json, Message, Reply, Request
 from agent_or_not.core.model import ModelError, ModelErrorKind, OnText
 from agent_or_not.core.text import encodable, one_line
 from agent_or_not.models import delivery, prompted
-from agent_or_not.models.connection import Connection
+from agent_or_not.models.connection import Connection, chunks_of
 from agent_or_not.models.cut_prompts import CutWatch
 from agent_or_not.models.endpoint import Endpoint
 from agent_or_not.models.failures import Failure, classify
@@ -114,7 +114,7 @@ class HttpModel:
             async with self._connection.post(
                 content.encode("utf-8", "replace"), self._format.headers, idle_s
             ) as response:
-                await reader.read(response.aiter_bytes(), on_output)
+                await reader.read(chunks_of(response), on_output)
         except ModelError as error:
             if not reader.done:
                 if error.usage is not None:

@@ -19,7 +19,7 @@ LONGEST_WAIT_S = 300.0
 """A limit that lasts longer than this ends the run, which can be resumed."""
 
 _MINUTE_S = 60.5  # With room for requests that take unequal times to arrive.
-_RAMP_S = 0.004
+_RAMP_S, _PROVEN_RAMP_S = 0.004, 0.001
 _MARGIN = 1.05
 _LONGEST_GAP_S = 30.0
 _MOST_SLOWDOWNS = 3
@@ -32,6 +32,7 @@ class _Stretch:
     began: float
     sent: int = 0
     refused: int = 0
+    served: bool = False
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -99,6 +100,7 @@ class Limiter:
         self._in_flight -= 1
 
     def served(self, ticket: Ticket, usage: Usage, allowances: Iterable[Allowance]) -> None:
+        ticket.stretch.served = True
         if usage.input_tokens is not None and usage.output_tokens is not None:
             ticket.tokens = usage.input_tokens + usage.output_tokens
             fresh = usage.input_tokens - (usage.cached_tokens or 0)
@@ -155,7 +157,8 @@ class Limiter:
             self._end_stretch(now)
             self._resume_at(announced.until)
         # Concurrency builds up one request at a time, so that a refusal stops the rest.
-        ramp_s = _RAMP_S if 0 < self._peak <= self._in_flight else 0.0
+        step_s = _PROVEN_RAMP_S if self._now.served else _RAMP_S
+        ramp_s = step_s if 0 < self._peak <= self._in_flight else 0.0
         paced = self._last_sent_at + max(self._gap_s, ramp_s)
         return max(paced, self._now.began, self._stated_room_at(tokens, now)) - now
 
