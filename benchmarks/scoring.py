@@ -64,6 +64,7 @@ def failure_kind(case: Case, state: State, entries: Sequence[Entry]) -> Failure:
     """Why a trial with a score under 1 failed: the first cause that fits."""
     outcome = state.outcome
     assert outcome is not None
+    assert outcome.stop != "cancelled"
     if outcome.stop != "answered":
         return outcome.stop
     if outcome.forced_by:

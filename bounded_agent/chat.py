@@ -43,7 +43,6 @@ _EXAMPLES = {
     ),
     "calculate": ("What is 12 times 34?", {"expression": "12 * 34"}, "408", "It is 408."),
 }
-CANCELLED = Halt("denied", "the user cancelled the request")
 
 
 class Words(BaseModel):
@@ -113,7 +112,7 @@ class Chat:
         try:
             outcome = await harness.run(self._work)
         except asyncio.CancelledError:
-            outcome = harness.halt(CANCELLED)
+            outcome = harness.cancel()
             log.add(Stop(outcome))
             self._remember(outcome, log)
             raise
@@ -131,6 +130,6 @@ class Chat:
         changes = (result for result in log.state.results if result.ok and result.risk != "read")
         done = (f"{each.tool} {one_line(as_text(each.arguments), 120)}: done" for each in changes)
         notes = [f"I stopped without an answer ({outcome.stop}).", *done, *outcome.not_done]
-        if outcome.detail == CANCELLED.detail:
+        if outcome.stop == "cancelled":
             notes[0] = "I stopped, because you cancelled this request."
         self._conversation.add(Message("assistant", "\n".join(notes)))

@@ -51,6 +51,8 @@ def difference(comparison: Comparison, *, anytime_valid: bool) -> str:
     kind = "anytime-valid interval" if anytime_valid else "interval"
     ties = comparison.cases - comparison.wins - comparison.losses
     p = comparison.p_value or 0.0
+    low, high = comparison.difference_ci
+    at_odds = p < 1 - comparison.confidence and low <= 0 <= high
     ratios = [
         f"{units.amount(ratio.value)}x the {name} ({units.span(ratio.ci, units.amount)})"
         for name, ratio in (
@@ -66,6 +68,7 @@ def difference(comparison: Comparison, *, anytime_valid: bool) -> str:
         f"{units.span(comparison.difference_ci, units.signed)}, "
         f"{'p < 0.0001' if p < 0.0001 else f'p = {p:.2g}'}). "
         f"Better on {comparison.wins:,}, worse on {comparison.losses:,}, level on {ties:,}."
+        + (" Unlike p, the interval allows for rare cases that were not met." if at_odds else "")
     ) + (f" It takes {units.listing(ratios)}." if ratios else "")
 
 

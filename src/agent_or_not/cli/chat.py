@@ -35,7 +35,10 @@ def chat(
     timeout: options.Timeout = None,
     out: options.Out = None,
 ) -> None:
-    """Talk to the agent. Each request is one trial, with a budget of its own."""
+    """Talk to the agent. Each request is one trial, with a budget of its own.
+
+    Example: bench chat --tools files --root notes
+    """
     import asyncio
 
     from agent_or_not.cli.chat_session import ChatSettings, converse

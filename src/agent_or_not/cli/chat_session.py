@@ -10,7 +10,7 @@ from agent_or_not.benchmarks.manifest import Manifest
 from agent_or_not.benchmarks.schedule import Job
 from agent_or_not.benchmarks.store import RunWriter, refuse_taken
 from agent_or_not.benchmarks.trials import measure
-from agent_or_not.bounded_agent.chat import CANCELLED, Chat
+from agent_or_not.bounded_agent.chat import Chat
 from agent_or_not.bounded_agent.mcp import open_mcp
 from agent_or_not.bounded_agent.toolsets import toolset
 from agent_or_not.cli.chat_terminal import Terminal, on_ctrl_c
@@ -90,7 +90,7 @@ async def _take_requests(chat: Chat, terminal: Terminal, writer: RunWriter) -> N
         outcome = await _answer(chat, terminal, writer, Job(Case(str(number), text, {}), ARM, 0))
         if terminal.interactive:
             continue
-        if outcome.detail == CANCELLED.detail:
+        if outcome.stop == "cancelled":
             raise KeyboardInterrupt
         if outcome.stop in UNSCORED:
             raise RunPaused(f"Request {number} got no answer from the provider. Try again later.")

@@ -33,7 +33,10 @@ def compare(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Pair two runs by case, such as two prompts or two models, and list what flipped."""
+    """Pair two runs by case, such as two prompts or two models, and list what flipped.
+
+    Example: bench compare old-run new-run --fail-on-regression
+    """
     from agent_or_not.benchmarks.comparing import compare_runs
     from agent_or_not.benchmarks.store import StoredRun
 

@@ -25,7 +25,10 @@ def import_trials(
     volume: options.Volume = None,
     error_cost: options.ErrorCost = None,
 ) -> None:
-    """Make a run of a table of trials from any harness, and give the verdict."""
+    """Make a run of a table of trials from any harness, and give the verdict.
+
+    Example: bench import trials.csv --out theirs
+    """
     from agent_or_not.benchmarks.decision.criteria import Criteria
     from agent_or_not.benchmarks.importing import import_table
 

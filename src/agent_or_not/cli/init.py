@@ -18,7 +18,10 @@ def init(
         typer.Option("--from", metavar="CASES", help="A case file to take the fields from."),
     ] = None,
 ) -> None:
-    """Write a task that needs no code, with sample cases or for your own."""
+    """Write a task that needs no code, with sample cases or for your own.
+
+    Example: bench init invoices --from cases.xlsx
+    """
     from agent_or_not.tasks.declared.scaffold import write_task
 
     task, *others = write_task(name, cases)

@@ -5,6 +5,7 @@ import importlib
 import io
 import os
 import sys
+from pathlib import Path
 
 import typer
 
@@ -53,6 +54,11 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _own_name() -> str:
+    """Shell completion is set up, and asked for, under the name that was typed."""
+    return "agent-or-not" if "agent-or-not" in Path(sys.argv[0]).name else "bench"
+
+
 def main() -> None:
     # Imports make many objects and no garbage. At the default of 700, collecting slows them.
     gc.set_threshold(50_000)
@@ -61,7 +67,7 @@ def main() -> None:
             # A pipe or file gets UTF-8 on Windows too; a terminal shows what it can.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        build_app()(prog_name="bench")
+        build_app()(prog_name=_own_name())
     except BenchError as error:
         tell(f"{'Stopped' if error.exit_code == 3 else 'Error'}: {error}")
         for note in getattr(error, "__notes__", ()):

@@ -16,7 +16,10 @@ models = typer.Typer()
 
 @models.callback(invoke_without_command=True)
 def providers(context: typer.Context) -> None:
-    """List the providers, and which of them have a key."""
+    """List the providers, and which of them have a key.
+
+    Example: bench models
+    """
     if context.invoked_subcommand:
         return
     from tabulate import tabulate
@@ -47,7 +50,10 @@ def check(
     base_url: options.BaseUrl = None,
     stream: options.Stream = False,
 ) -> None:
-    """Try structured output, tool calls and usage reporting in a few tiny calls."""
+    """Try structured output, tool calls and usage reporting in a few tiny calls.
+
+    Example: bench models check openai:gpt-5-mini
+    """
     import asyncio
 
     from agent_or_not.models.probe import probe

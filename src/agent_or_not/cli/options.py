@@ -39,7 +39,12 @@ Order = Annotated[
 ]
 ContextStrategy = Annotated[
     Literal["full", "window", "summary"],
-    flag("--context", None, "What an agent does with a full window. Default: window.", "Arms"),
+    flag(
+        "--context",
+        None,
+        "When an agent's window fills: window (default), summary or full.",
+        "Arms",
+    ),
 ]
 
 Model = Annotated[
@@ -72,20 +77,23 @@ Repeats = Annotated[int | None, flag("--repeats", "K", "Trials per case and arm.
 Seed = Annotated[int, flag("--seed", "S", "Fixes the sample and the order. Default: 0.", "Cases")]
 
 MaxTurns = Annotated[
-    int | None, flag("--max-turns", "N", "Model calls. Default: 8.", "Budget per trial")
+    int | None, flag("--max-turns", "N", "Model calls in a trial. Default: 8.", "Budget per trial")
 ]
 MaxToolCalls = Annotated[
-    int | None, flag("--max-tool-calls", "N", "Default: 50.", "Budget per trial")
+    int | None,
+    flag("--max-tool-calls", "N", "Tool calls in a trial. Default: 50.", "Budget per trial"),
 ]
 MaxTokens = Annotated[
     int | None,
-    flag("--max-tokens", "N", "Input plus output. Default: 200,000.", "Budget per trial"),
+    flag("--max-tokens", "N", "A trial's input plus output. Default: 200,000.", "Budget per trial"),
 ]
 MaxCost = Annotated[
-    float | None, flag("--max-cost", "USD", "Needs a known price.", "Budget per trial")
+    float | None,
+    flag("--max-cost", "USD", "A trial's cost. Needs a known price.", "Budget per trial"),
 ]
 Timeout = Annotated[
-    float | None, flag("--timeout", "SECONDS", "Working time. Default: 300.", "Budget per trial")
+    float | None,
+    flag("--timeout", "SECONDS", "A trial's working time. Default: 300.", "Budget per trial"),
 ]
 MaxRunCost = Annotated[float | None, flag("--max-run-cost", "USD", "A cap on the whole run.")]
 

@@ -50,7 +50,10 @@ def plan(
     margin: options.Margin = None,
     as_json: options.Json = False,
 ) -> None:
-    """Say how many cases a given gain needs, from a pilot run or from assumptions."""
+    """Say how many cases a given gain needs, from a pilot run or from assumptions.
+
+    Example: bench plan --gain 0.1
+    """
     from agent_or_not.benchmarks.decision.criteria import Criteria
     from agent_or_not.benchmarks.decision.planning import cases_needed
     from agent_or_not.benchmarks.decision.units import usd

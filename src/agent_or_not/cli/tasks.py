@@ -10,7 +10,10 @@ from agent_or_not.cli.output import show, show_json
 
 
 def tasks() -> None:
-    """List the built-in tasks."""
+    """List the built-in tasks.
+
+    Example: bench tasks
+    """
     from tabulate import tabulate
 
     from agent_or_not.tasks.loading import built_in_module, built_in_names, load_task

@@ -110,6 +110,9 @@ class Harness:
         """End with the best answer so far, and what is missing from it."""
         return self._outcome(halt.reason, self.log.state.draft, halt.detail)
 
+    def cancel(self) -> Outcome:
+        return self._outcome("cancelled", self.log.state.draft, "")
+
     def _outcome(self, stop: StopReason, draft: Validation | None, detail: str) -> Outcome:
         answer = draft.answer if draft else None
         doubted = {complaint.field for complaint in draft.complaints} if draft else set()

@@ -27,7 +27,8 @@ HaltReason: TypeAlias = Literal[
     "rate_limited",
     "crash",
 ]
-StopReason: TypeAlias = Literal["answered"] | HaltReason
+StopReason: TypeAlias = Literal["answered", "cancelled"] | HaltReason
+"""Only a request in a chat can be cancelled, and it has no score."""
 Failure: TypeAlias = Literal["wrong_answer", "evidence_missed"] | HaltReason
 
 LAYERS: dict[str, tuple[Failure, ...]] = {

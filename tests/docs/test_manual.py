@@ -1,0 +1,98 @@
+"""The manual's commands, code and links, against the product."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+from typer.testing import CliRunner
+
+from agent_or_not.cli.main import build_app
+from tests.docs.cli_reference import commands, reference
+from tests.support.cli import environment
+from tests.support.server import ChatServer, answer
+from tests.support.shared import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("tasks/*/*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def blocks(page, language=r"\w*"):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text("utf-8"), re.S | re.M)
+
+
+def commands_in(page):
+    """Whole commands in code blocks. A synopsis, with options in brackets, is not one."""
+    lines = "".join(blocks(page)).replace("\\\n", " ").splitlines()
+    found = (re.fullmatch(r"(?:\$ |\./)?bench ([^\[]*)", line) for line in lines)
+    return [shlex.split(each[1], comments=True) for each in found if each]
+
+
+@each_page
+def test_every_command_parses(page):
+    app = get_command(build_app())
+    for name, *words in commands_in(page):
+        app.commands[name].make_context(name, words)
+
+
+@each_page
+def test_every_flag_that_a_page_gives_a_command_is_one_of_its_own(page):
+    known = {name: {flag for p in each.params for flag in p.opts} for name, each in commands()}
+    for name, rest in re.findall(r"`(bench (?:models check|\w+))([^`]*)`", page.read_text("utf-8")):
+        if name != "bench COMMAND":
+            assert set(re.findall(r"--[a-z][\w-]*", rest)) <= known[name] | {"--help"}, name + rest
+
+
+@each_page
+def test_every_link_leads_somewhere(page):
+    for target, heading in re.findall(r"]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if heading:
+            titles = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
+            assert heading in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+
+
+def test_the_first_decision_works_as_written(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples" / "invoices", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("webbrowser.open", lambda *_, **__: False)
+    said = {"vendor": "Larch Tools Ltd", "total": 120.5, "status": "open", "due": "2025-03-15"}
+    with ChatServer(lambda body: answer(body, said)) as server:
+        Path("bench.toml").write_text(
+            f'[defaults]\nmodel = "mine:test"\n[providers.mine]\nbase_url = "{server.url}"\n'
+        )
+        for words in commands_in(ROOT / "docs" / "first-decision.md"):
+            done = CliRunner().invoke(build_app(), words, catch_exceptions=False)
+            assert done.exit_code == 0, (words, done.output)
+    assert "bench run invoices.yaml" in Path("decision.md").read_text("utf-8")
+    assert "larch-tools.pdf" in Path("report.html").read_text("utf-8")
+
+
+def test_the_toolset_example_runs(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    (code,), names = blocks(ROOT / "docs" / "tools.md", "python"), {}
+    exec(code, names)
+    assert "read_file" in [each.name for each in names["tools"]]
+
+
+def test_the_reference_is_current():
+    page = (ROOT / "docs" / "cli.md").read_text("utf-8")
+    assert page == reference(), "run: python -m tests.docs.cli_reference > docs/cli.md"
+
+
+def test_every_command_has_an_example():
+    assert [name for name, each in commands() if f"Example: {name}" not in each.help] == []
+
+
+@pytest.mark.parametrize("program", ["bench", "agent-or-not"])
+def test_the_shell_can_complete_a_flag(program):
+    variable = f"_{program.upper().replace('-', '_')}_COMPLETE"
+    asking = {variable: "complete_bash", "COMP_WORDS": f"{program} run --clu", "COMP_CWORD": "2"}
+    installed = shutil.which(program, path=Path(sys.executable).parent)
+    done = subprocess.run([installed], env=environment(**asking), capture_output=True, text=True)
+    assert done.stdout.split() == ["--cluster"]
