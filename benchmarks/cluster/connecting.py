@@ -17,6 +17,7 @@ from agent_or_not.models.local.cores import thread_count
 
 _CONNECT_S = 10
 _MOST_LOCAL_WORKERS = 256
+_LEAVE_CTRL_C_TO_THE_CLIENT = "import signal\nsignal.signal(signal.SIGINT, lambda *_: None)"
 
 
 @asynccontextmanager
@@ -80,6 +81,8 @@ def _local_cluster(address: str) -> LocalCluster:
         dashboard_address=None,
         worker_dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        security=True,  # A throwaway certificate, so that other users of the machine stay out.
+        preload=[_LEAVE_CTRL_C_TO_THE_CLIENT],
         memory_limit=None,
         silence_logs=logging.CRITICAL,
         env={"AGENT_OR_NOT_THREADS": threads},

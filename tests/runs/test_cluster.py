@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+import os
 import pickle
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -24,7 +26,7 @@ from agent_or_not.benchmarks.settings import Settings
 from agent_or_not.benchmarks.store import StoredRun
 from agent_or_not.core.errors import RunPaused
 from agent_or_not.tasks.loading import built_in_names
-from tests.support.cli import bench_json, environment
+from tests.support.cli import BENCH, bench_json, environment
 from tests.support.server import ChatServer, answer, call
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -188,18 +190,30 @@ def test_the_key_is_asked_of_the_worker_and_not_of_the_client(cluster, task):
     assert not Path("r").exists()
 
 
-def test_local_workers_from_the_command_line_run_a_task_without_code(tmp_path):
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+def test_ctrl_c_ends_local_workers_quietly_and_resume_starts_new_ones(tmp_path):
     shutil.copytree(EXAMPLES / "invoices", tmp_path / "invoices")
     said = {"vendor": "Larch Tools Ltd", "total": 120.5, "status": "open", "due": None}
     with ChatServer(lambda body: answer(body, said)) as server:
-        here = compare(
-            tmp_path / "invoices",
-            model="openai-chat:test",
-            base_url=server.url,
-            out=tmp_path / "here",
+        model = {"model": "openai-chat:test", "base_url": server.url}
+        here = compare(tmp_path / "invoices", out=tmp_path / "here", **model)
+        answers, asked, ended = server.respond, threading.Event(), threading.Event()
+        server.respond = lambda body: (asked.set(), ended.wait(120), answers(body))[-1]
+        client = subprocess.Popen(
+            [*BENCH, "run", "invoices", *server.flags, "--cluster", "local:1", "--out", "there"],
+            cwd=tmp_path,
+            env=environment(),
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
-        flags = (*server.flags, "--cluster", "local:2", "--out", "there")
-        report = bench_json("run", "invoices", *flags, cwd=tmp_path)
+        assert asked.wait(120)
+        os.killpg(client.pid, signal.SIGINT)
+        _, complaints = client.communicate(timeout=120)
+        ended.set()
+        assert (client.returncode, "Traceback" in complaints) == (130, False), complaints
+        report = bench_json("resume", "there", cwd=tmp_path)
     assert report["arms"]["agent"]["accuracy"] == here.arms["agent"].accuracy > 0
     assert report["arms"]["pipeline"]["input_tokens"] == here.arms["pipeline"].input_tokens
 

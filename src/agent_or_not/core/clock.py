@@ -27,6 +27,7 @@ class Clock:
         """Start from zero, and raise `TimeoutError` after this much working time."""
         self._started, self.waited_s = time.perf_counter(), 0.0
         loop = asyncio.get_running_loop()
+        alarm: asyncio.TimerHandle
 
         def look() -> None:
             """Waits only put the deadline off, so it is enough to look when it could be due."""
