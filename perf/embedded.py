@@ -1,6 +1,6 @@
 """Seconds per case on the embedded model, before and after its tuning.
 
-Before, the same server is called as any other would be: llama.cpp picks the cache slot, and the
+Untuned, the same server is called as any other would be: llama.cpp picks the cache slot, and the
 schema goes as `response_format`, whose grammar allows indentation.
 From the repository's root: python -m perf.embedded
 """
@@ -30,11 +30,11 @@ max_output_tokens = 512
 
 async def measure(options):
     cases = {"split": "dev", "limit": options.limit, "concurrency": 1}
-    async with serve(DEFAULT_MODEL) as server:
+    async with serve(f"{DEFAULT_MODEL}:Q8_0") as server:
         os.environ["UNTUNED_KEY"] = server.key
         Path("bench.toml").write_text(AS_ANY_SERVER.format(server=server))
-        yield "before", await compare_async(options.task, model="untuned:local", **cases)
-    for name, ending in (("after", ""), ("after, Q4_0", ":Q4_0")):
+        yield "untuned, Q8_0", await compare_async(options.task, model="untuned:local", **cases)
+    for name, ending in (("tuned, Q8_0", ":Q8_0"), ("tuned, Q4_0", ":Q4_0")):
         model = f"local:{DEFAULT_MODEL}{ending}"
         yield name, await compare_async(options.task, model=model, **cases)
 

@@ -33,7 +33,7 @@ class Source:
 
 
 def parse_source(name: str) -> Source:
-    """Read `owner/repo`, `owner/repo/file.gguf`, a folder or a file, with an optional `:Q4_0`."""
+    """Read `owner/repo`, `owner/repo/file.gguf`, a folder or a file, and then `:Q4_0` or `:Q8_0`."""
     suffixed = _SUFFIX.fullmatch(name)
     if suffixed is None:
         return _locate(name or DEFAULT_MODEL)
@@ -54,7 +54,8 @@ def _locate(name: str) -> Source:
     if os.path.exists(path):  # noqa: PTH110
         return _on_disk(path.absolute())
     if on_hub := _HUB_NAME.fullmatch(name):
-        return Source(on_hub[1], on_hub[2])
+        # Only for the default model have we measured that four bits do as well as eight.
+        return Source(on_hub[1], on_hub[2], "Q4_0" if name == DEFAULT_MODEL else "Q8_0")
     raise InputError(
         f"No model at {name!r}. After 'local:' give a folder, a .gguf file, or a Hugging Face "
         f"name such as {DEFAULT_MODEL} or OWNER/REPO/FILE.gguf."
