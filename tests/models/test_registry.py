@@ -168,3 +168,16 @@ def test_a_broken_env_file_names_the_line_and_a_folder_is_no_file():
     Path(".env").unlink()
     Path(".env").mkdir()
     assert read_env() == dict(os.environ)
+
+
+@pytest.mark.parametrize(
+    ("spec", "weights"),
+    [
+        ("local", "SmolLM2-1.7B-Instruct Q4_0"),
+        ("local:HuggingFaceTB/SmolLM2-1.7B-Instruct", "SmolLM2-1.7B-Instruct Q4_0"),
+        ("local:HuggingFaceTB/SmolLM2-1.7B-Instruct:Q8_0", "SmolLM2-1.7B-Instruct Q8_0"),
+        ("local:acme/other", "other Q8_0"),
+    ],
+)
+def test_only_the_default_model_has_four_bits_unasked(spec, weights):
+    assert resolve(spec).info.weights == weights

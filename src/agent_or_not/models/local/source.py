@@ -33,7 +33,7 @@ class Source:
 
 
 def parse_source(name: str) -> Source:
-    """Read `owner/repo`, `owner/repo/file.gguf`, a folder or a file, and then `:Q4_0` or `:Q8_0`."""
+    """Read `owner/repo`, `owner/repo/file.gguf`, a folder or a file, and any `:QUANTISATION`."""
     suffixed = _SUFFIX.fullmatch(name)
     if suffixed is None:
         return _locate(name or DEFAULT_MODEL)
