@@ -50,7 +50,9 @@ class ArmProcess:
         self._loop = asyncio.get_running_loop()
         self._lines = asyncio.Semaphore(0)
         self._exit = asyncio.ensure_future(invoke(self._process.wait))
-        self._readers = asyncio.gather(invoke(self._read_output), invoke(self._read_errors))
+        self._readers = [
+            asyncio.ensure_future(invoke(read)) for read in (self._read_output, self._read_errors)
+        ]
 
     async def imported(self) -> Crash | None:
         """Wait until a function's file is imported."""
@@ -91,7 +93,7 @@ class ArmProcess:
 
     async def _drain(self) -> None:
         self.kill()  # What it left running would hold the pipes open.
-        await asyncio.wait([self._readers], timeout=_DRAIN_S)
+        await asyncio.wait(self._readers, timeout=_DRAIN_S)
 
     async def _crash(self) -> Crash:
         await self._drain()

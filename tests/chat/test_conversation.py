@@ -60,7 +60,7 @@ async def test_a_cancelled_request_is_logged_and_its_effects_are_remembered():
     request.cancel()
     with pytest.raises(asyncio.CancelledError):
         await request
-    assert log.entries[-1].event.type == "stop"
+    assert log.entries[-1].event.outcome.stop == "cancelled"
     assert (await chat.ask("and now?", Log())).stop == "answered"
     _, _, remembered, _ = model.requests[-1].messages
     assert 'send {"to":"shop"}: outcome unknown' in remembered.text
