@@ -41,7 +41,7 @@ class Superseded:
 
 
 class _Sharing:
-    """Gives one object for all values that are equal, which halves a large run in memory."""
+    """Gives one object for all values that are equal, so that a large run fits in memory."""
 
     def __init__(self) -> None:
         self._known: dict[object, Any] = {}

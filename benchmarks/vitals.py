@@ -78,7 +78,7 @@ def _waits_for_a_core() -> dict[Path, float]:
 def steady_interpreter() -> Iterator[None]:
     """Keep two habits of Python out of the latencies.
 
-    A full garbage collection walks all that has been imported, which takes some 100 ms. And after
+    A full garbage collection walks all that has been imported, and stops every trial. And after
     each read or write, the event loop would wait 5 ms for a user's thread that is computing.
     """
     interval_s, frozen_by_host = sys.getswitchinterval(), gc.get_freeze_count() > 0

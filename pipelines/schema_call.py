@@ -112,7 +112,7 @@ def _client() -> Callable[..., Awaitable[Any]]:
 def _check_each_schema_once() -> None:
     """instructor searches a schema's whole class tree for async validators three times a call.
 
-    That takes a sixth of a trial's CPU. For our own classes, which never change, once is enough.
+    That is its largest cost. For our own classes, which never change, once is enough.
     """
     module: Any = sys.modules.get("instructor.v2.validation.async_validators")
     if check := getattr(module, "reject_async_validators", None):

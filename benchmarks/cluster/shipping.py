@@ -1,6 +1,5 @@
 """A plan as bytes, with the user's own code inside, so that workers need no shared disk."""
 
-import io
 import pickle
 import sys
 from collections.abc import Iterator
@@ -32,14 +31,13 @@ def pack_plan(plan: Plan, workers: int) -> bytes:
 
 def pack(value: object) -> bytes:
     try:
-        with io.BytesIO() as file:
-            cloudpickle.dump(value, file)
-            return file.getvalue()
+        packed: bytes = cloudpickle.dumps(value)
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(
             f"The task cannot be sent to the workers ({describe_crash(error)}). Open connections, "
             "files and locks inside a tool or in `setup`, not at the top of a module."
         ) from error
+    return packed
 
 
 @contextmanager

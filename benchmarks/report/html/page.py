@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from agent_or_not.benchmarks.faults.matrix import Matrix
 from agent_or_not.benchmarks.report import prose
 from agent_or_not.benchmarks.report.html import charts, method, tables
 from agent_or_not.benchmarks.report.html.cases import CaseRow, case_rows
+from agent_or_not.benchmarks.report.html.svg import Look
 from agent_or_not.benchmarks.report.html.traces import Traces, read_traces
 from agent_or_not.benchmarks.report.model import Report
 from agent_or_not.benchmarks.report.rows import UNKNOWN, sections
@@ -36,7 +37,7 @@ def render_html(report: Report, *, redact: bool = False, matrix: Matrix | None =
     listed = rows[:MAX_CASES]
     traces = read_traces(runs, report.trials, [row.case for row in listed], redact=redact)
     style, script = _asset("page.css"), _asset("page.js")
-    command = report.command
+    command, looks = report.command, charts.looks_of(report)
     return _template().render(
         report=report,
         matrix=matrix,
@@ -47,7 +48,7 @@ def render_html(report: Report, *, redact: bool = False, matrix: Matrix | None =
             f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
             "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
         ),
-        looks=charts.looks_of(report),
+        looks=looks,
         difference=charts.difference(report),
         spending=charts.cost_and_accuracy(report, evidence),
         latency=charts.latency(report, evidence),
@@ -58,16 +59,15 @@ def render_html(report: Report, *, redact: bool = False, matrix: Matrix | None =
         rows=rows,
         listed=len(listed),
         traces=traces,
-        data=_data(report, listed, traces),
+        data=_data(looks, listed, traces),
         manifest=run.manifest,
         command=method.stress_command(command, list(faulty)) if command and faulty else command,
         page_command=method.page_command(report, (matrix or report).run, redact=redact),
     )
 
 
-def _data(report: Report, rows: Sequence[CaseRow], traces: Traces) -> Json:
+def _data(looks: Mapping[str, Look], rows: Sequence[CaseRow], traces: Traces) -> Json:
     """What `page.js` reads."""
-    looks = charts.looks_of(report)
     return {
         "arms": [{"name": printable(name), "look": look.classes} for name, look in looks.items()],
         "cases": [
