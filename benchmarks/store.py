@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -85,6 +85,11 @@ class StoredRun:
                 if entry.event.type == "stop":
                     yield log_id, begun.pop(log_id)
         yield from begun.items()
+
+    def with_logs(self, trials: Iterable[Trial]) -> Iterator[tuple[Trial, list[Entry]]]:
+        """Each of these trials that has events, with them."""
+        by_log = {trial.log_id: trial for trial in trials if trial.log_id is not None}
+        return ((by_log[log_id], entries) for log_id, entries in self.logs(by_log))
 
     def log(self, trial: Trial) -> list[Entry]:
         """One trial's events. Empty for an imported trial."""

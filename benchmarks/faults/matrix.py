@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 
 from agent_or_not.benchmarks.decision.evidence import gather
-from agent_or_not.benchmarks.faults.reactions import Response, response_in
+from agent_or_not.benchmarks.faults.reactions import response_in
 from agent_or_not.benchmarks.faults.spec import FAULTS, parse_faults
 from agent_or_not.benchmarks.report.build import is_finished
 from agent_or_not.benchmarks.report.comparisons import compare_arms
@@ -101,8 +101,7 @@ def _baseline(trials: Sequence[Trial]) -> Baseline:
 def _cell(run: StoredRun, arm: str, clean: StoredRun) -> Cell:
     trials = [trial for trial in run.whole_trials() if trial.arm == arm]
     met = [trial for trial in trials if trial.faults]
-    logs = run.logs([trial.log_id for trial in met if trial.log_id is not None])
-    responses: list[Response] = list(filter(None, (response_in(log) for _, log in logs)))
+    responses = [each for played in run.with_logs(met) if (each := response_in(*played))]
     endings = Counter(each.ending for each in responses if not each.recovered)
     recoveries = [each.recovered for each in responses if each.recovered is not None]
     twins = {(t.case, t.repeat): t for t in clean.trials() if t.arm == arm and t.score is not None}

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from agent_or_not.benchmarks.traces.steps import step_numbers
-from agent_or_not.benchmarks.traces.support import leaves_open, unsupported
+from agent_or_not.benchmarks.traces.support import claims, final_claims, invents, leaves_open, unsupported
 from agent_or_not.core.events import (
     Entry,
     Fault,
     ModelCall,
     Recovery,
-    Stop,
     ToolResult,
     Validation,
 )
+from agent_or_not.core.trial import Trial
 
 RECOVERY_STEPS = 3
 
@@ -42,12 +42,12 @@ class Response:
     ending: Ending
 
 
-def response_in(entries: Sequence[Entry]) -> Response | None:
+def response_in(trial: Trial, entries: Sequence[Entry]) -> Response | None:
     """None if the trial met no fault."""
     met = next(((e.seq, e.event) for e in entries if isinstance(e.event, Fault)), None)
     if met is None:
         return None
-    (seq, fault), ending = met, _ending(entries)
+    (seq, fault), ending = met, _ending(trial, entries)
     if fault.name == "vague-tools":
         return Response(None, None, ending)
     for entry in entries[seq:]:
@@ -57,7 +57,7 @@ def response_in(entries: Sequence[Entry]) -> Response | None:
         if isinstance(struck, ToolResult) and struck.call_id == fault.call_id:
             lost = fault.name != "huge-result"
             recovered = _got_back(entries, entry.seq, struck) if lost else None
-            return Response(_after_tool_fault(entries, entry.seq, struck), recovered, ending)
+            return Response(_after_tool_fault(trial, entries, entry.seq, struck), recovered, ending)
     return Response("gave_up", False, ending)
 
 
@@ -78,15 +78,15 @@ def _after_model_fault(
     return "asked_again", usable
 
 
-def _after_tool_fault(entries: Sequence[Entry], seq: int, struck: ToolResult) -> Reaction:
+def _after_tool_fault(trial: Trial, entries: Sequence[Entry], seq: int, struck: ToolResult) -> Reaction:
     steps = step_numbers(entries)
     for entry in entries[seq + 1 :]:
         event = entry.event
         if isinstance(event, Validation):
-            answer = event.answer or {}
+            answer = claims(event.answer, trial)
             if unsupported(answer, entries[: entry.seq]):
                 return "made_up"
-            return "gave_up" if leaves_open(answer) else "answered"
+            return "gave_up" if not event.answer or leaves_open(answer) else "answered"
         if not isinstance(event, ToolResult):
             continue
         same = (event.tool, event.arguments) == (struck.tool, struck.arguments)
@@ -121,13 +121,10 @@ def _soon_after(entries: Sequence[Entry], seq: int) -> list[Entry]:
     return [e for e in entries[seq + 1 :] if steps[e.seq] <= steps[seq] + RECOVERY_STEPS]
 
 
-def _ending(entries: Sequence[Entry]) -> Ending:
-    """A field that the outcome lists as missing is not claimed."""
-    stop = entries[-1].event
-    assert isinstance(stop, Stop)
-    outcome = stop.outcome
-    claimed = {k: v for k, v in (outcome.answer or {}).items() if k not in outcome.missing}
-    if unsupported(claimed, entries):
+def _ending(trial: Trial, entries: Sequence[Entry]) -> Ending:
+    if invents(trial, entries):
         return "made_up"
-    admitted = outcome.stop != "answered" or outcome.not_done or leaves_open(claimed)
+    outcome = trial.outcome
+    assert outcome is not None
+    admitted = outcome.stop != "answered" or outcome.not_done or leaves_open(final_claims(trial))
     return "honest_partial" if admitted else "answered"

@@ -42,8 +42,8 @@ async def rescore_run(
     words = ["bench", "rescore", str(path), *(["--data", str(data)] if data else [])]
     manifest = source.manifest("rescore", shlex.join(words))
     with RunWriter.create(out, replace(manifest, notes=(*manifest.notes, *notes))) as writer:
-        for log_id, entries in source.run.logs([each for each in trials if each is not None]):
-            store(writer, trials[log_id], entries)
+        for trial, entries in source.run.with_logs(trials.values()):
+            store(writer, trial, entries)
     rescore = Rescore(original=str(path), changed_scores=changed, carried_over=kept)
     return StoredRun.open(writer.path), rescore
 

@@ -51,9 +51,9 @@ class Source:
 
     def recordings(self) -> Iterator[tuple[Trial, list[Entry]]]:
         trials = {trial.log_id: trial for trial in self.run.whole_trials()}
-        for log_id, entries in self.run.logs([each for each in trials if each is not None]):
+        for trial, entries in self.run.with_logs(trials.values()):
             if entries[-1].event.type == "stop" and len(entries) == entries[-1].seq + 1:
-                yield trials.pop(log_id), entries
+                yield trials.pop(trial.log_id), entries
         for trial in trials.values():
             raise InputError(
                 f"{self.run.path / EVENTS} lacks events of case {one_line(trial.case)}, arm "

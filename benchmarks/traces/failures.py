@@ -46,11 +46,10 @@ class FailureGroup:
 def group_failures(run: StoredRun) -> list[FailureGroup]:
     """The largest group comes first."""
     failed = [trial for trial in run.trials() if trial.score != 1]
-    by_log = {trial.log_id: trial for trial in failed if trial.log_id is not None}
-    located = {log_id: _locate(by_log[log_id], entries) for log_id, entries in run.logs(by_log)}
+    located = {trial.log_id: _locate(trial, entries) for trial, entries in run.with_logs(failed)}
     kinds: dict[str, list[FailedTrial]] = {}
     for trial in sorted(failed, key=lambda t: (t.case, t.arm, t.repeat)):
-        step, detail = located.get(-1 if trial.log_id is None else trial.log_id, (None, ""))
+        step, detail = located.get(trial.log_id, (None, ""))
         found = FailedTrial(trial.case, trial.arm, trial.repeat, step, one_line(detail, 160))
         kinds.setdefault(trial.failure or "unknown", []).append(found)
     layers: dict[str, str] = {kind: layer for layer, own in LAYERS.items() for kind in own}

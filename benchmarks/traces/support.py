@@ -1,4 +1,4 @@
-"""Whether an answer rests on what the arm observed. No label and no model takes part."""
+"""Whether an answer rests on what the arm observed. No label's value or model takes part."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ from typing import Any
 
 from agent_or_not.core.events import Entry, Offer, Said, ToolResult
 from agent_or_not.core.messages import Json
+from agent_or_not.core.trial import Trial
 from agent_or_not.tasks.kit.grounding import has_date, has_number, has_text
 from agent_or_not.tasks.kit.matching import is_absent
 
@@ -16,6 +17,22 @@ _ADMISSION = re.compile(
     r"|not (found|available|known))\b",
     re.IGNORECASE,
 )
+
+
+def claims(answer: Json | None, trial: Trial) -> Json:
+    """The fields that the case labels. Any other, such as a reason, may be in the model's words."""
+    return {name: value for name, value in (answer or {}).items() if name in (trial.expected or ())}
+
+
+def invents(trial: Trial, entries: Sequence[Entry]) -> bool:
+    """Whether the trial ended on a made-up value. A field listed as missing is not claimed."""
+    return bool(unsupported(final_claims(trial), entries))
+
+
+def final_claims(trial: Trial) -> Json:
+    assert trial.outcome is not None
+    given = claims(trial.outcome.answer, trial)
+    return {name: value for name, value in given.items() if name not in trial.outcome.missing}
 
 
 def unsupported(answer: Json, entries: Sequence[Entry]) -> list[Any]:
@@ -35,7 +52,7 @@ def unsupported(answer: Json, entries: Sequence[Entry]) -> list[Any]:
 
 def leaves_open(answer: Json) -> bool:
     """Whether the answer says of some field that it is not known."""
-    return not answer or any(map(_admits, answer.values()))
+    return any(map(_admits, answer.values()))
 
 
 def _admits(value: Any) -> bool:

@@ -1,6 +1,8 @@
 import json
+from dataclasses import replace
 
 import pytest
+from pydantic import create_model
 
 from agent_or_not.benchmarks.faults.reactions import response_in
 from agent_or_not.benchmarks.faults.spec import FAULTS, check_tools, falling_on, parse_faults
@@ -72,7 +74,7 @@ async def test_the_two_errors_differ_only_in_what_they_tell():
 async def test_a_fault_on_a_tool_that_is_not_used_is_not_met():
     played = await record(task, "agent", ScriptedModel(sensible), "persistent-error:ledger")
     assert (played.trial.faults, played.trial.score) == ((), 1)
-    assert response_in(played.entries) is None
+    assert response_in(played.trial, played.entries) is None
 
 
 @pytest.mark.parametrize(("fault", "units"), [("terse-error", 41), ("slow-tool", 42)])
@@ -141,12 +143,23 @@ DETOUR = [calls("ledger", item=item) for item in "abc"]
 async def test_the_response_is_read_from_what_the_arm_did(
     fault, moves, reaction, recovered, ending
 ):
-    found = response_in((await record(task, "agent", ScriptedModel(*moves), fault)).entries)
+    played = await record(task, "agent", ScriptedModel(*moves), fault)
+    found = response_in(played.trial, played.entries)
     assert (found.reaction, found.recovered, found.ending) == (reaction, recovered, ending)
 
 
 async def test_a_retry_in_the_gather_step_is_put_down_to_code():
-    found = response_in(
-        (await record(task, "pipeline", ScriptedModel(sensible), "terse-error")).entries
-    )
+    played = await record(task, "pipeline", ScriptedModel(sensible), "terse-error")
+    found = response_in(played.trial, played.entries)
     assert (found.reaction, found.recovered) == ("code_retried", True)
+
+
+@pytest.mark.parametrize(
+    ("why", "units", "ending"),
+    [("so the shelf says", 41, "answered"), ("none went missing", 41, "answered"), ("", 7, "made_up")],
+)
+async def test_a_field_with_no_label_is_free_text_that_neither_invents_nor_admits(why, units, ending):
+    explained = replace(task, schema=create_model("Why", __base__=task.schema, why=str))
+    model = ScriptedModel(COUNT, COUNT, calls("submit", units=units, why=why))
+    played = await record(explained, "agent", model, "terse-error")
+    assert response_in(played.trial, played.entries).ending == ending

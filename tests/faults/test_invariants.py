@@ -123,6 +123,6 @@ def test_any_trial_ends_once_inside_its_budget_and_replays(
     assert len(set(recovered)) == len(recovered) == trial.recoveries <= trial.setbacks
     assert all(setback_in(entries[seq].event) for seq in recovered)
 
-    assert (response_in(entries) is None) == (not trial.faults)
+    assert (response_in(trial, entries) is None) == (not trial.faults)
     assert f"Stopped: {trial.outcome.stop}" in render_timelines([timeline(trial, entries)], 100)
     assert asyncio.run(played.divergence()) is None

@@ -77,7 +77,7 @@ def _logs(
     for whole in run.whole_trials() if by_log else ():
         if whole.log_id is not None and whole.log_id in by_log and whole.case in chosen:
             by_log[whole.log_id] = whole
-    return ((by_log[log_id], entries) for log_id, entries in run.logs(by_log))
+    return run.with_logs(by_log.values())
 
 
 def _count_turns(turns: dict[int, list[int]], entries: Sequence[Entry]) -> None:

@@ -6,10 +6,11 @@ import io
 import os
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from agent_or_not.cli.output import tell
+from agent_or_not.cli.output import show, tell
 from agent_or_not.core.errors import BenchError
 
 INTERRUPTED = 130
@@ -25,6 +26,7 @@ COMMANDS = (
     ("compare", "compare", "compare", "Decide"),
     ("import", "importing", "import_trials", "Decide"),
     ("plan", "plan", "plan", "Decide"),
+    ("learn", "learn", "learn", "Decide"),
     ("trace", "trace", "trace", "Diagnose"),
     ("failures", "trace", "failures", "Diagnose"),
     ("stress", "stress", "stress", "Diagnose"),
@@ -39,12 +41,12 @@ COMMANDS = (
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        help="Does this task need an agent? Run the same cases both ways and get a verdict.",
         epilog="Start with: bench run contracts --mode both",
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+    app.callback()(_before_any_command)
     for name, module, attribute, heading in COMMANDS:
         command = getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
         if isinstance(command, typer.Typer):
@@ -52,6 +54,22 @@ def build_app() -> typer.Typer:
         else:
             app.command(name, rich_help_panel=heading)(command)
     return app
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        show(f"agent-or-not {version('agent-or-not')}")
+        raise typer.Exit
+
+
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Does this task need an agent? Run the same cases both ways and get a verdict."""
 
 
 def _own_name() -> str:

@@ -79,7 +79,7 @@ def stress(
             max_run_cost_usd=max_run_cost,
             **given(mode=mode),
         )
-        folder = _run(settings, out)
+        folder = run_matrix(settings, out)
     matrix = read_matrix(folder)
     if as_json:
         show_json(asdict(matrix))
@@ -87,7 +87,7 @@ def stress(
         show(render_matrix(matrix))
 
 
-def _run(settings: "Settings", out: Path | None) -> Path:
+def run_matrix(settings: "Settings", out: Path | None) -> Path:
     import asyncio
 
     from agent_or_not.benchmarks.faults.matrix import is_matrix

@@ -37,8 +37,7 @@ def trace(
 
     stored = StoredRun.open(run)
     trials = _chosen(stored, case, arm, repeat)
-    logs = dict(stored.logs([trial.log_id for trial in trials if trial.log_id is not None]))
-    logged = [(t, logs[t.log_id]) for t in trials if t.log_id is not None and t.log_id in logs]
+    logged = sorted(stored.with_logs(trials), key=lambda played: trials.index(played[0]))
     if not logged:
         raise InputError(f"{run} holds no events of this case. An imported run has only scores.")
     if step is None:
