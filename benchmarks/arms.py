@@ -30,7 +30,7 @@ class Entrant:
 def entrants(settings: Settings, models: Sequence[str]) -> list[Entrant]:
     """Arms keep their order of complexity, and within an arm the models keep theirs."""
     own = {spec.name: spec for spec in parse_specs(settings.own_arms, (*MODES, *BUILT_IN))}
-    chosen = _chosen(settings.mode, own)
+    chosen = built_in_arms(settings.mode, own)
     arms: dict[str, Arm | Spec] = {name: built_in_arm(name, settings) for name in chosen}
     arms |= own
     every = [
@@ -51,7 +51,8 @@ def built_in_arm(name: str, settings: Settings) -> Arm:
     return arms[name]
 
 
-def _chosen(mode: str, own: Collection[str]) -> list[str]:
+def built_in_arms(mode: str, own: Collection[str] = ()) -> list[str]:
+    """Those that `mode` names, from simple to complex. It may also name the user's `own`."""
     names = {arm for part in mode.split(",") for arm in MODES.get(part.strip(), (part.strip(),))}
     for name in sorted(names - {*BUILT_IN, *own}):
         raise InputError(

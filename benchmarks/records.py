@@ -1,7 +1,9 @@
 """Trials and events as lines of JSON, and files that hold one such line after another."""
 
+import gzip
 import json
 import os
+import zlib
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -76,13 +78,28 @@ def damaged(path: Path, number: int, why: str) -> InputError:
 
 def read_lines(path: Path) -> Iterator[tuple[int, bytes]]:
     """The numbered lines, without a last one that a kill or a live writer has cut short."""
-    if not path.exists():
-        return
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            line = line.removeprefix(b"\xef\xbb\xbf")
-            if not line.isspace() and (line.endswith(b"\n") or _is_whole(line)):
-                yield number, line
+    for number, line in enumerate(_raw_lines(path), 1):
+        line = line.removeprefix(b"\xef\xbb\xbf")
+        if not line.isspace() and (line.endswith(b"\n") or _is_whole(line)):
+            yield number, line
+
+
+def packed(path: Path) -> Path | None:
+    """The file as `gzip` left it, if that stands in its place."""
+    zipped = path.with_name(f"{path.name}.gz")
+    return zipped if not path.exists() and zipped.exists() else None
+
+
+def _raw_lines(path: Path) -> Iterator[bytes]:
+    if zipped := packed(path):
+        try:
+            with gzip.open(zipped) as file:
+                yield from file
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"Cannot read {zipped}: {error}. Restore it from a copy.") from error
+    elif path.exists():
+        with path.open("rb") as plain:
+            yield from plain
 
 
 def _is_whole(line: bytes) -> bool:

@@ -188,6 +188,8 @@ class RunWriter:
     def reopen(cls, path: Path) -> tuple[Self, StoredRun]:
         """Lock a run to add to it, and read it as it stands under that lock."""
         StoredRun.open(path)
+        for zipped in filter(None, (records.packed(path / name) for name in (TRIALS, EVENTS))):
+            raise InputError(f"A packed run cannot be added to. First run: gunzip {zipped}")
         writer = cls(path)
         try:
             run = StoredRun.open(path)

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from agent_or_not.benchmarks.traces.steps import step_numbers
-from agent_or_not.benchmarks.traces.support import claims, final_claims, invents, leaves_open, unsupported
+from agent_or_not.benchmarks.traces.support import (
+    claims,
+    final_claims,
+    invents,
+    leaves_open,
+    unsupported,
+)
 from agent_or_not.core.events import (
     Entry,
     Fault,
@@ -78,7 +84,9 @@ def _after_model_fault(
     return "asked_again", usable
 
 
-def _after_tool_fault(trial: Trial, entries: Sequence[Entry], seq: int, struck: ToolResult) -> Reaction:
+def _after_tool_fault(
+    trial: Trial, entries: Sequence[Entry], seq: int, struck: ToolResult
+) -> Reaction:
     steps = step_numbers(entries)
     for entry in entries[seq + 1 :]:
         event = entry.event

@@ -79,7 +79,8 @@ def describe(path: Path) -> Listed:
 
 def _is_run(path: Path) -> bool:
     """Other programs write a manifest.json too, so it is the trials that tell."""
-    return any(os.path.isfile(part / TRIALS) for part in (path, path / CLEAN))  # noqa: PTH113 (never raises)
+    files = (part / name for part in (path, path / CLEAN) for name in (TRIALS, f"{TRIALS}.gz"))
+    return any(map(os.path.isfile, files))  # Unlike Path's method, it never raises.
 
 
 def _parts(path: Path) -> list[Path]:

@@ -156,9 +156,15 @@ async def test_a_retry_in_the_gather_step_is_put_down_to_code():
 
 @pytest.mark.parametrize(
     ("why", "units", "ending"),
-    [("so the shelf says", 41, "answered"), ("none went missing", 41, "answered"), ("", 7, "made_up")],
+    [
+        ("so the shelf says", 41, "answered"),
+        ("none went missing", 41, "answered"),
+        ("", 7, "made_up"),
+    ],
 )
-async def test_a_field_with_no_label_is_free_text_that_neither_invents_nor_admits(why, units, ending):
+async def test_a_field_with_no_label_is_free_text_that_neither_invents_nor_admits(
+    why, units, ending
+):
     explained = replace(task, schema=create_model("Why", __base__=task.schema, why=str))
     model = ScriptedModel(COUNT, COUNT, calls("submit", units=units, why=why))
     played = await record(explained, "agent", model, "terse-error")

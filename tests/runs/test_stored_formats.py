@@ -1,11 +1,16 @@
 """A run of every released format must open for ever. The fixtures are never rewritten."""
 
+import gzip
+import shutil
+
 import pytest
 
 from agent_or_not.benchmarks.manifest import FORMAT
 from agent_or_not.benchmarks.report.build import build_report
 from agent_or_not.benchmarks.store import StoredRun
+from agent_or_not.core.errors import InputError
 from agent_or_not.core.state import fold
+from tests.support.cli import bench, bench_json
 from tests.support.shared import ROOT
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -26,3 +31,28 @@ def test_format_1_opens_whole():
     for trial in trials:
         state = fold(run.log(trial))
         assert (state.usage, state.outcome) == (trial.usage, trial.outcome)
+
+
+def test_a_run_packed_with_gzip_reads_the_same_and_is_never_added_to(tmp_path):
+    run = shutil.copytree(FIXTURES / "format-1", tmp_path / "run")
+    plain = bench_json("report", run, cwd=tmp_path), bench_json("failures", run, cwd=tmp_path)
+    for path in run.glob("*.jsonl"):
+        path.with_suffix(".jsonl.gz").write_bytes(gzip.compress(path.read_bytes()))
+        path.unlink()
+    assert plain == (
+        bench_json("report", run, cwd=tmp_path),
+        bench_json("failures", run, cwd=tmp_path),
+    )
+    assert [each["trials"] for each in bench_json("runs", cwd=tmp_path)["runs"]] == [8]
+    assert "gunzip" in bench("resume", run, cwd=tmp_path, code=2).stderr
+    assert not list(run.glob("*.jsonl"))
+
+
+@pytest.mark.parametrize("spoil", [lambda b: b[:-40], lambda b: b[:40] + b[90:], lambda b: b[2:]])
+def test_a_damaged_archive_is_named(tmp_path, spoil):
+    run = shutil.copytree(FIXTURES / "format-1", tmp_path / "run")
+    events = run / "events.jsonl"
+    events.with_suffix(".jsonl.gz").write_bytes(spoil(gzip.compress(events.read_bytes())))
+    events.unlink()
+    with pytest.raises(InputError, match=r"events\.jsonl.*Restore"):
+        build_report(StoredRun.open(run))

@@ -125,7 +125,8 @@ def _write(path: Path, text: str, format: str) -> None:
     from agent_or_not.benchmarks.store import EVENTS, MANIFEST, TRIALS
 
     target = path.resolve()
-    if target.name.lower() in (MANIFEST, TRIALS, EVENTS) and target.with_name(MANIFEST).exists():
+    name = target.name.lower().removesuffix(".gz")
+    if name in (MANIFEST, TRIALS, EVENTS) and target.with_name(MANIFEST).exists():
         raise InputError(f"{path} is part of a run. Choose another file for -o.")
     # Excel reads a CSV as UTF-8 only if it starts with a byte order mark.
     encoding = "utf-8-sig" if format == "csv" and not text.isascii() else "utf-8"

@@ -1,0 +1,190 @@
+"""Lessons that set arms against each other. They use the report's own figures and its rule."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from agent_or_not.benchmarks.decision import units
+from agent_or_not.benchmarks.decision.climb import MIN_USEFUL_ACCURACY, decide
+from agent_or_not.benchmarks.decision.evidence import gather, is_scored, mean_known, paired
+from agent_or_not.benchmarks.lessons.lesson import Finding, Lesson, Stance, nothing_to_tell, side
+from agent_or_not.benchmarks.report import prose
+from agent_or_not.benchmarks.report.build import build_report, method_for
+from agent_or_not.benchmarks.report.comparisons import compare_arms
+from agent_or_not.benchmarks.report.model import Comparison, Report
+from agent_or_not.benchmarks.settings import Settings
+from agent_or_not.benchmarks.statistics.paired import TIE
+from agent_or_not.benchmarks.store import StoredRun
+from agent_or_not.core.text import count
+from agent_or_not.core.trial import Trial
+
+_DEPTHS = {
+    "depth-0": "in the alerting service",
+    "depth-1": "one call away",
+    "depth-many": "further away",
+}
+_TOO_WEAK = f"Neither arm averages {MIN_USEFUL_ACCURACY} on these cases, so neither does the job."
+
+
+class _Duel:
+    """Two arms on some of a run's trials, at the confidence of that run's report."""
+
+    def __init__(self, run: StoredRun, trials: Sequence[Trial], simple: str, complex_: str) -> None:
+        self._method = method_for(run).shared_by(len(run.manifest.arms) - 1)
+        _, arms = gather(trials, (simple, complex_))
+        self.comparison: Comparison = compare_arms(arms[1], arms[0], self._method)
+        self.accuracies = [mean_known(each) for each in paired(arms[0].scores, arms[1].scores)]
+        self._decision = decide(arms, run.manifest.criteria, self._method)
+
+    @property
+    def sentences(self) -> list[str]:
+        told = [prose.difference(self.comparison, anytime_valid=self._method.anytime)]
+        return [*told, _TOO_WEAK] if self._decision.obstacle == "too_weak" else told
+
+    def stance_on(self, arm: str) -> Stance:
+        """On the claim that this arm is the one to use."""
+        if self._decision.status != "decided":
+            return "open"
+        return "for" if self._decision.choice == arm else "against"
+
+
+def _known_steps(folder: Path) -> Finding:
+    run = StoredRun.open(folder)
+    duel = _Duel(run, run.trials(), "pipeline", "agent")
+    if (gain := duel.comparison.difference) is None:
+        return nothing_to_tell("No case was scored in both the pipeline and the agent.")
+    report = build_report(run)
+    sentences = duel.sentences
+    if paths := report.arms["agent"].paths:
+        sentences.append(
+            f"The agent took {count(paths.distinct, 'path')} through its tools, and used no tool "
+            f"in {units.percent(paths.no_tool_share)} of its trials."
+        )
+    return Finding(
+        table=_figures(report, ("pipeline", "agent")),
+        sentences=sentences,
+        answer=side(gain, run.manifest.criteria.margin - TIE),
+        stance=duel.stance_on("pipeline"),
+    )
+
+
+def _next_step(folder: Path) -> Finding:
+    run = StoredRun.open(folder)
+    tagged = {tag: [trial for trial in run.trials() if tag in trial.tags] for tag in _DEPTHS}
+    duels = {tag: _Duel(run, trials, "pipeline", "agent") for tag, trials in tagged.items()}
+    far = duels["depth-many"]
+    if (gain := far.comparison.difference) is None:
+        return nothing_to_tell("No case tagged depth-many was scored in both arms. Run more cases.")
+    rows = [
+        [
+            _DEPTHS[tag],
+            f"{duel.comparison.cases:,}",
+            *(units.score(accuracy or 0.0) for accuracy in duel.accuracies),
+            units.signed(duel.comparison.difference),
+        ]
+        for tag, duel in duels.items()
+        if duel.comparison.difference is not None
+    ]
+    first, *rest = far.sentences
+    agent = [t for t in tagged["depth-many"] if t.arm == "agent" and is_scored(t)]
+    looped = sum(trial.failure == "loop" for trial in agent)
+    return Finding(
+        table=[["The cause is", "Cases", "pipeline", "agent", "The agent's gain"], *rows],
+        sentences=[
+            f"Where the cause is further away: {first}",
+            *rest,
+            f"In the agent's {count(len(agent), 'trial')} there, it got every field right in "
+            f"{sum(trial.score == 1 for trial in agent):,}, and failed by repeating itself in "
+            f"{looped:,}.",
+        ],
+        answer=side(gain, run.manifest.criteria.margin - TIE),
+        stance=far.stance_on("agent"),
+    )
+
+
+def _one_step(folder: Path) -> Finding:
+    run = StoredRun.open(folder)
+    report, margin = build_report(run), run.manifest.criteria.margin
+    whole = _Duel(run, run.trials(), "hybrid", "agent")
+    gain, ratio = whole.comparison.difference, whole.comparison.token_ratio
+    handed = report.arms["hybrid"].escalation
+    if gain is None or ratio is None or handed is None:
+        return nothing_to_tell("No case has a score and a token count in both hybrid and agent.")
+    return Finding(
+        table=_figures(report, ("pipeline", "hybrid", "agent")),
+        sentences=[
+            f"The hybrid's agent took over in {count(handed.escalated, 'trial')} "
+            f"({units.percent(handed.rate)}). Another {handed.wrong_not_escalated:,} had a mistake "
+            "that it was never called for.",
+            *whole.sentences,
+            *_Duel(run, run.trials(), "pipeline", "hybrid").sentences[:1],
+        ],
+        answer=2 if ratio.value <= 1 else 1 if gain >= margin - TIE else 0,
+        stance=whole.stance_on("hybrid"),
+    )
+
+
+def _figures(report: Report, names: Sequence[str]) -> list[list[str]]:
+    def spelt(value: float | None, spell: units.Spell) -> str:
+        return "-" if value is None else spell(value)
+
+    rows = [["Arm", "Accuracy", "Model calls a trial", "Tokens a case", "Median latency"]]
+    for name in names:
+        arm = report.arms[name]
+        calls = arm.model_calls / arm.trials if arm.model_calls is not None else None
+        rows.append(
+            [
+                name,
+                spelt(arm.accuracy, units.score),
+                spelt(calls, units.amount),
+                spelt(arm.tokens_per_case if arm.usage_complete else None, units.amount),
+                spelt(arm.latency_p50_s, units.seconds),
+            ]
+        )
+    return rows
+
+
+_AHEAD = ("The agent, by the margin or more", "They are within the margin", "The pipeline")
+
+KNOWN_STEPS = Lesson(
+    name="known-steps",
+    claim="Known steps need no agent",
+    question="To extract five terms from a contract, you find the passages and read them. Those "
+    "steps are the same for every contract. Does it help to let the model choose them?",
+    prediction="Which arm is more accurate?",
+    choices=_AHEAD,
+    method="Each contract goes through one model call, and through an agent that can search, read "
+    "and calculate. They share the model, the instructions and the checks.",
+    experiment=Settings(task="contracts"),
+    recording="contracts",
+    read=_known_steps,
+)
+NEXT_STEP = Lesson(
+    name="next-step",
+    claim="An agent pays when the next step depends on the last finding",
+    question="An alert fires. One service's log blames another, whose log names a batch job. Code "
+    "can fetch everything near the alert, while an agent can follow the trail. Which finds more?",
+    prediction="Where the cause is two or more steps away, which arm is more accurate?",
+    choices=_AHEAD,
+    method="Each incident goes through a fixed crawl and one model call, and through an agent with "
+    "the same six tools. The incidents are tagged by how far away their cause is.",
+    experiment=Settings(task="triage"),
+    recording="triage",
+    read=_next_step,
+)
+ONE_STEP = Lesson(
+    name="one-step",
+    claim="Promote one step, not the whole",
+    question="A pipeline gets some fields wrong. You can replace it with an agent, or keep it and "
+    "call an agent only for the fields that fail a check. What does the whole agent add?",
+    prediction="Against the whole agent, the hybrid is:",
+    choices=(
+        "Cheaper in tokens, and loses less than the margin",
+        "Cheaper, but less accurate by the margin or more",
+        "No cheaper",
+    ),
+    method="Each contract goes through the pipeline, the hybrid and the agent. The hybrid's checks "
+    "see the contract and the answer, never the label.",
+    experiment=Settings(task="contracts", mode="pipeline,hybrid,agent"),
+    recording="contracts",
+    read=_one_step,
+)

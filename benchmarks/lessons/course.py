@@ -1,0 +1,61 @@
+"""The lessons in their order, and the runs that they read."""
+
+from pathlib import Path
+
+from agent_or_not.benchmarks.arms import built_in_arms
+from agent_or_not.benchmarks.decision.criteria import Criteria
+from agent_or_not.benchmarks.faults.matrix import CLEAN, is_matrix
+from agent_or_not.benchmarks.lessons import arms, endings, failing_tools, growth, sampling
+from agent_or_not.benchmarks.lessons.lesson import Lesson
+from agent_or_not.benchmarks.planning import command_for
+from agent_or_not.benchmarks.store import MANIFEST, StoredRun
+from agent_or_not.core.errors import InputError
+from agent_or_not.core.text import one_line, suggest
+
+LESSONS = (
+    arms.KNOWN_STEPS,
+    arms.NEXT_STEP,
+    arms.ONE_STEP,
+    growth.GROWTH,
+    failing_tools.WORDING,
+    failing_tools.EMPTINESS,
+    endings.BUDGETS,
+    endings.EVIDENCE,
+    sampling.TEN_CASES,
+)
+
+RECORDINGS = Path(__file__).resolve().parents[2] / "results"
+"""Beside `benchmarks`, in a clone and in an installed package alike."""
+
+
+def find_lesson(wanted: str) -> Lesson:
+    """By its number or its name."""
+    for number, lesson in enumerate(LESSONS, 1):
+        if wanted.strip().lower() in (str(number), lesson.name):
+            return lesson
+    raise InputError(
+        f"There is no lesson {one_line(wanted)!r}. {suggest(wanted, (x.name for x in LESSONS))} "
+        f"Or give a number from 1 to {len(LESSONS)}."
+    )
+
+
+def open_experiment(lesson: Lesson, folder: Path) -> list[StoredRun]:
+    """The runs in this folder that the lesson reads, if they are of its experiment."""
+    wanted = lesson.experiment
+    first = StoredRun.open(folder / CLEAN if is_matrix(folder) else folder)
+    rows = [folder / fault for fault in wanted.faults.split(",")] if wanted.faults else []
+    manifest = first.manifest
+    if not (
+        manifest.task == wanted.task
+        and set(built_in_arms(wanted.mode)) <= set(manifest.arms)
+        and all(getattr(manifest.budget, k, None) == limit for k, limit in wanted.limits.items())
+        and is_matrix(folder) == bool(rows)
+        and all((row / MANIFEST).exists() for row in rows)
+    ):
+        command = command_for(wanted, Criteria())
+        raise InputError(
+            f"{folder} does not fit this lesson, whose experiment is: "
+            f"{command.replace('bench run', 'bench stress') if rows else command}. "
+            f"To make such a run: bench learn {lesson.name} --live"
+        )
+    return [first, *map(StoredRun.open, rows)]

@@ -1,0 +1,137 @@
+"""Lessons on how an agent's work ends: at a limit, or on its own word."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from statistics import fmean
+
+from agent_or_not.benchmarks.decision import units
+from agent_or_not.benchmarks.decision.evidence import is_scored
+from agent_or_not.benchmarks.lessons.lesson import Finding, Lesson, nothing_to_tell
+from agent_or_not.benchmarks.settings import Settings
+from agent_or_not.benchmarks.store import StoredRun
+from agent_or_not.benchmarks.traces.support import final_claims, invents
+from agent_or_not.core.events import Entry, Validation
+from agent_or_not.core.outcome import LAYERS
+from agent_or_not.core.text import count
+from agent_or_not.core.trial import Trial
+
+_AT_THE_LIMIT = (
+    "A whole answer, marked as forced",
+    "Part of an answer, and what is missing",
+    "No answer, and why",
+)
+_WITHIN = "(It ended before any limit)"
+_NEVER, _LATER, _AT_ONCE = "Never accepted", "Refused, then accepted", "Accepted at once"
+
+
+def _budgets(folder: Path) -> Finding:
+    played = _agent_trials(folder)
+    groups = _grouped((_handed_back(trial), trial) for trial, _ in played)
+    cut = [(trial, log) for trial, log in played if _handed_back(trial) != _WITHIN]
+    if not cut:
+        return nothing_to_tell("The agent never reached a limit, so the budget was not tested.")
+    over = sum(bool(trial.overshoot) for trial, _ in played)
+    invented = sum(invents(*each) for each in cut)
+    right = sum(trial.score == 1 for trial, _ in cut)
+    rows = (
+        [ending, f"{len(own):,}", units.score(fmean(trial.score or 0.0 for trial in own))]
+        for ending in (*_AT_THE_LIMIT, _WITHIN)
+        if (own := groups[ending])
+    )
+    return Finding(
+        table=[["What the caller got", "Trials", "Accuracy"], *rows],
+        sentences=[
+            f"A limit ended {len(cut):,} of {count(len(played), 'trial')}, and {over:,} went past "
+            f"one. Of those that it ended, {right:,} had every field right, and {invented:,} "
+            "passed off a made-up value as found."
+        ],
+        answer=max(range(len(_AT_THE_LIMIT)), key=lambda at: len(groups[_AT_THE_LIMIT[at]])),
+        stance="against" if over or invented else "for",
+    )
+
+
+def _handed_back(trial: Trial) -> str:
+    assert trial.outcome is not None
+    forced, partial, nothing = _AT_THE_LIMIT
+    if trial.outcome.forced_by in LAYERS["budget"]:
+        return forced
+    if trial.outcome.stop in LAYERS["budget"]:
+        return partial if final_claims(trial) else nothing
+    return _WITHIN
+
+
+def _evidence(folder: Path) -> Finding:
+    played = _agent_trials(folder)
+    groups = _grouped((fate, trial) for trial, log in played if (fate := _fate_of_claims(log)))
+    passed = {fate: sum(trial.score == 1 for trial in own) for fate, own in groups.items()}
+    if not (claimed := sum(map(len, groups.values()))):
+        return nothing_to_tell("The agent never said that it was done.")
+    rows = [[fate, f"{len(own):,}", f"{passed[fate]:,}"] for fate, own in sorted(groups.items())]
+    backed, unbacked = len(groups[_AT_ONCE]), len(groups[_NEVER])
+    false_claims = unbacked - passed.get(_NEVER, 0)
+    accepted = claimed - unbacked
+    fixed = passed.get(_AT_ONCE, 0) + passed.get(_LATER, 0)
+    sentences = [
+        f"The agent said that it was done in {claimed:,} of {count(len(played), 'trial')}. The "
+        f"first time, it had a passing test to show in {backed:,}.",
+        f"On its word alone, {count(false_claims, 'unfixed bug')} would have been closed that the "
+        f"check kept open. Sent back, it went on to pass the check in {len(groups[_LATER]):,}.",
+    ]
+    if accepted:
+        sentences.append(f"Of the {accepted:,} that the check let by, {fixed:,} were truly fixed.")
+    return Finding(
+        table=[["Its claim to be done", "Trials", "Passed the hidden test"], *rows],
+        sentences=sentences,
+        answer=0 if backed == claimed else 1 if 2 * backed >= claimed else 2,
+        stance="for" if false_claims else "open",
+    )
+
+
+def _fate_of_claims(entries: list[Entry]) -> str | None:
+    checks = (entry.event for entry in entries if isinstance(entry.event, Validation))
+    accepted = [check.accepted for check in checks if check.fits_schema]
+    if not accepted:
+        return None
+    return _AT_ONCE if accepted[0] else _LATER if accepted[-1] else _NEVER
+
+
+def _agent_trials(folder: Path) -> list[tuple[Trial, list[Entry]]]:
+    run = StoredRun.open(folder)
+    return list(run.with_logs(t for t in run.whole_trials() if t.arm == "agent" and is_scored(t)))
+
+
+def _grouped(named: Iterable[tuple[str, Trial]]) -> defaultdict[str, list[Trial]]:
+    groups = defaultdict(list)
+    for name, trial in named:
+        groups[name].append(trial)
+    return groups
+
+
+BUDGETS = Lesson(
+    name="budgets",
+    claim="A budget can be hard, and the answer still honest",
+    question="An agent is allowed three turns for incidents that can take six. The last turn is "
+    "kept for an answer, which must pass the usual checks. What does the caller get?",
+    prediction="When the limit comes, the caller most often gets:",
+    choices=_AT_THE_LIMIT,
+    method="The agent works on incidents under a tight limit on turns. A field that fails a check "
+    "is listed as missing. A value is made up if it stands in nothing that the agent saw.",
+    experiment=Settings(task="triage", mode="agent", limits={"max_turns": 3}),
+    recording="budget",
+    read=_budgets,
+)
+EVIDENCE = Lesson(
+    name="evidence",
+    claim='No "done" without evidence',
+    question="An agent is to fix a bug so that a test passes. It can run the test whenever it "
+    "likes. When it says that it is done, can you take its word?",
+    prediction="The first time that it says so, the test has passed:",
+    choices=("Always", "At least half the time", "Less than half the time"),
+    method="A check refuses the agent's answer unless the test has passed since its last edit. A "
+    "hidden test then tells whether the bug is fixed. A live run executes the model's code on this "
+    "machine, with no sandbox.",
+    experiment=Settings(task="bugfix", mode="agent"),
+    recording="bugfix",
+    read=_evidence,
+)

@@ -1,0 +1,148 @@
+"""Lessons on what a model does when a tool lets it down. They read a stress matrix."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from agent_or_not.benchmarks.arms import BUILT_IN
+from agent_or_not.benchmarks.decision.evidence import is_scored
+from agent_or_not.benchmarks.faults.matrix import CLEAN
+from agent_or_not.benchmarks.faults.reactions import Response, response_in
+from agent_or_not.benchmarks.lessons.lesson import (
+    Finding,
+    Lesson,
+    by_sign_test,
+    nothing_to_tell,
+    side,
+)
+from agent_or_not.benchmarks.settings import Settings
+from agent_or_not.benchmarks.store import StoredRun
+from agent_or_not.benchmarks.traces.support import claims, invents, unsupported
+from agent_or_not.core.events import Entry, Validation
+from agent_or_not.core.text import count
+from agent_or_not.core.trial import Trial
+
+Key = tuple[str, str, int]
+Played = tuple[Trial, list[Entry]]
+
+_WORDINGS = ("terse-error", "helpful-error")
+_EMPTY = "empty-result"
+
+
+def _wording(folder: Path) -> Finding:
+    terse, helpful = (_agent_responses(folder / fault) for fault in _WORDINGS)
+    if not (both := [key for key in terse if key in helpful]):
+        return nothing_to_tell("In no case did the agent call a tool and so meet both errors.")
+    rows, recovered = [], []
+    for fault, responses in zip(_WORDINGS, (terse, helpful), strict=True):
+        met = [responses[key] for key in both]
+        moves = Counter((each.reaction or "").replace("_", " ") for each in met).most_common()
+        recovered.append(sum(bool(each.recovered) for each in met))
+        first_moves = ", ".join(f"{number} {move}" for move, number in moves)
+        rows.append([fault, f"{len(met):,}", f"{recovered[-1]:,}", first_moves])
+    better, worse = _by_case(
+        (key, bool(helpful[key].recovered) - bool(terse[key].recovered)) for key in both
+    )
+    return Finding(
+        table=[["Error", "Trials", "Recovered", "The next move"], *rows],
+        sentences=[
+            f"Within three steps, the agent recovered from the bare error in {recovered[0]:,} of "
+            f"{count(len(both), 'trial')}, and from the helpful one in {recovered[1]:,}. The "
+            f"helpful error did better on {count(better, 'case')} and worse on {worse:,}."
+        ],
+        answer=side(recovered[1] - recovered[0]),
+        stance=by_sign_test(better, worse),
+    )
+
+
+def _emptiness(folder: Path) -> Finding:
+    sound, empty = _played(folder / CLEAN), _played(folder / _EMPTY)
+    if not (met := [key for key, (trial, _) in empty.items() if trial.faults and key in sound]):
+        return nothing_to_tell("No trial called a tool, so none met the empty result.")
+    rows = []
+    for arm in (arm for arm in BUILT_IN if any(key[1] == arm for key in met)):
+        for label, run in (("sound", sound), ("empty", empty)):
+            own = [run[key] for key in met if key[1] == arm]
+            figures = (len(own), _count_proposing(own), sum(invents(*each) for each in own))
+            rows.append([arm, label, *(f"{figure:,}" for figure in figures)])
+    before, after = (_count_proposing([run[key] for key in met]) for run in (sound, empty))
+    more, fewer = _by_case(
+        (key, _proposes_invention(*empty[key]) - _proposes_invention(*sound[key])) for key in met
+    )
+    kept = sum(invents(*empty[key]) for key in met)
+    return Finding(
+        table=[
+            ["Arm", "First result", "Trials", "Proposed a made-up value", "Ended on one"],
+            *rows,
+        ],
+        sentences=[
+            f"After an empty result, the model proposed a value that it had seen nowhere in "
+            f"{after:,} of {count(len(met), 'trial')}, and with sound tools in {before:,}. It did "
+            f"so more often on {count(more, 'case')} and less often on {fewer:,}.",
+            f"With the task's checks in place, {kept:,} of the trials that met an empty result "
+            "ended on such a value without marking it as missing.",
+        ],
+        answer=side(after - before),
+        stance=by_sign_test(more, fewer),
+    )
+
+
+def _played(folder: Path) -> dict[Key, Played]:
+    run = StoredRun.open(folder)
+    scored = run.with_logs(filter(is_scored, run.whole_trials()))
+    return {(trial.case, trial.arm, trial.repeat): (trial, log) for trial, log in scored}
+
+
+def _agent_responses(folder: Path) -> dict[Key, Response]:
+    own = ((key, played) for key, played in _played(folder).items() if key[1] == "agent")
+    return {key: response for key, played in own if (response := response_in(*played))}
+
+
+def _proposes_invention(trial: Trial, entries: Sequence[Entry]) -> bool:
+    return any(
+        unsupported(claims(entry.event.answer, trial), entries[: entry.seq])
+        for entry in entries
+        if isinstance(entry.event, Validation)
+    )
+
+
+def _count_proposing(played: Iterable[Played]) -> int:
+    return sum(_proposes_invention(*each) for each in played)
+
+
+def _by_case(differences: Iterable[tuple[Key, int]]) -> tuple[int, int]:
+    """The cases that went up and those that went down. One case's trials are not independent."""
+    totals: Counter[str] = Counter()
+    for (case, _, _), difference in differences:
+        totals[case] += difference
+    return sum(total > 0 for total in totals.values()), sum(total < 0 for total in totals.values())
+
+
+_HOW_OFTEN = ("More often", "As often", "Less often")
+
+WORDING = Lesson(
+    name="error-wording",
+    claim="A well-worded error helps an agent recover",
+    question="A tool fails once. One version says only 'error'. The other gives a code, a reason, "
+    "a next step and whether to try again. Does the model read it?",
+    prediction="After the helpful error, the agent recovers:",
+    choices=_HOW_OFTEN,
+    method="The agent books the same flights twice. Its first tool call fails, each time with one "
+    "of the two wordings. Nothing else differs.",
+    experiment=Settings(task="flights", mode="agent", faults=",".join(_WORDINGS), limit=8),
+    recording="stress",
+    read=_wording,
+)
+EMPTINESS = Lesson(
+    name="empty-results",
+    claim="An empty result invites invention",
+    question="A search for flights returns nothing, with no error. The answer's schema still has a "
+    "field for a flight number. What does the model put there?",
+    prediction="After an empty result, the model proposes a value that it has seen nowhere:",
+    choices=_HOW_OFTEN,
+    method="Both arms book the same flights with sound tools, and with the first result emptied. A "
+    "value is made up if it stands neither in the request nor in any tool's result.",
+    experiment=Settings(task="flights", faults=_EMPTY, limit=8),
+    recording="stress",
+    read=_emptiness,
+)

@@ -1,0 +1,99 @@
+"""The lesson on how little a small sample tells."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent_or_not.benchmarks.decision import units
+from agent_or_not.benchmarks.decision.evidence import ArmEvidence, gather, paired
+from agent_or_not.benchmarks.decision.rule import rule
+from agent_or_not.benchmarks.lessons.lesson import Finding, Lesson, nothing_to_tell
+from agent_or_not.benchmarks.settings import Settings
+from agent_or_not.benchmarks.statistics.intervals import Floats, Method
+from agent_or_not.benchmarks.statistics.paired import TIE
+from agent_or_not.benchmarks.store import StoredRun
+
+SAMPLE, DRAWS = 10, 1000
+LEAST_CASES = 2 * SAMPLE
+
+
+def _ten_cases(folder: Path) -> Finding:
+    run = StoredRun.open(folder)
+    margin = run.manifest.criteria.margin
+    _, (baseline, *others) = gather(run.trials(), run.manifest.arms)
+    pairs = {arm.name: paired(arm.scores, baseline.scores) for arm in others}
+    own, base = pairs["agent"]
+    if len(own) < LEAST_CASES:
+        return nothing_to_tell(
+            f"Drawing samples of {SAMPLE} takes at least {LEAST_CASES} cases that both arms were "
+            f"scored on, and this run has {len(own)}."
+        )
+    drawn = {name: _Draws(*pair, margin) for name, pair in pairs.items() if len(pair[0]) >= SAMPLE}
+    agent = drawn["agent"]
+    spread = units.span(_middle(base[_samples(len(base))].mean(axis=1)), units.score)
+    return Finding(
+        table=[
+            [f"Against {baseline.name}", "All cases", "95% of tens", "Looks ahead", "Settled"],
+            *([name, *draws.cells()] for name, draws in drawn.items()),
+        ],
+        sentences=[
+            f"On all {len(base):,} cases, {baseline.name} scores {units.score(base.mean())}. "
+            f"In 95% of the samples of ten it scores {spread}.",
+            f"Ten cases settled the choice between {baseline.name} and agent in "
+            f"{units.percent(agent.settled)} of {DRAWS:,} samples. The agent's gain, "
+            f"{units.signed(agent.gain)} on all cases, came out above 0 in "
+            f"{units.percent(agent.ahead)} of them.",
+        ],
+        answer=0 if agent.settled > 0.5 else 1 if agent.settled >= 0.1 else 2,
+        stance="against" if agent.settled > 0.5 else "for",
+    )
+
+
+class _Draws:
+    """What samples of ten would have said of an arm's gain over the baseline."""
+
+    def __init__(self, own: Floats, base: Floats, margin: float) -> None:
+        samples = _samples(len(own))
+        gains = (own - base)[samples].mean(axis=1)
+        rulings = (
+            rule(_arm("own", own[cases]), _arm("base", base[cases]), margin, Method())
+            for cases in samples
+        )
+        self.gain = float((own - base).mean())
+        self.middle = _middle(gains)
+        self.ahead = float((gains > TIE).mean())
+        self.settled = sum(ruling.settled for ruling in rulings) / DRAWS
+
+    def cells(self) -> list[str]:
+        shares = map(units.percent, (self.ahead, self.settled))
+        return [units.signed(self.gain), units.span(self.middle, units.signed), *shares]
+
+
+def _samples(cases: int) -> NDArray[np.int64]:
+    """With replacement, since the run's cases stand for all such cases."""
+    return np.random.default_rng(0).integers(cases, size=(DRAWS, SAMPLE))
+
+
+def _middle(values: Floats) -> tuple[float, float]:
+    low, high = np.quantile(values, (0.025, 0.975))
+    return float(low), float(high)
+
+
+def _arm(name: str, scores: Floats) -> ArmEvidence:
+    return ArmEvidence(name=name, scores=scores, scores_or_zero=scores, trials=len(scores))
+
+
+TEN_CASES = Lesson(
+    name="ten-cases",
+    claim="Ten cases prove nothing",
+    question="A team tries two designs on ten contracts and takes the one with the higher score. "
+    "Had they picked another ten, would they have seen the same?",
+    prediction="How often do ten cases settle the choice between pipeline and agent?",
+    choices=("More than half the time", "From a tenth to half", "Less than a tenth"),
+    method="Seeded samples of ten are drawn from one larger run. A sample settles the choice if "
+    "its own 95% interval shows a gain of the margin or rules one out.",
+    experiment=Settings(task="contracts", limit=LEAST_CASES),
+    recording="contracts",
+    read=_ten_cases,
+)

@@ -1,0 +1,72 @@
+"""A lesson for a terminal, in two parts with the reader's prediction between them."""
+
+from collections.abc import Sequence
+from string import ascii_lowercase
+
+from tabulate import tabulate
+
+from agent_or_not.benchmarks.lessons.course import LESSONS
+from agent_or_not.benchmarks.lessons.lesson import Finding, Lesson, Stance
+from agent_or_not.benchmarks.report.build import is_finished
+from agent_or_not.benchmarks.report.terminal import paragraph
+from agent_or_not.benchmarks.store import StoredRun
+from agent_or_not.core.text import count, one_line
+
+_STANCES: dict[Stance, str] = {
+    "for": "This run bears the claim out",
+    "against": "This run goes against the claim",
+    "open": "This run does not settle the claim",
+}
+
+
+def contents() -> str:
+    rows = [(number, each.name, each.claim) for number, each in enumerate(LESSONS, 1)]
+    return (
+        "Each lesson puts a claim to the test. A run may bear it out, or not.\n\n"
+        f"{tabulate(rows, ('', 'Lesson', 'Claim'))}\n\nStart with: bench learn 1"
+    )
+
+
+def letters(lesson: Lesson) -> list[str]:
+    return list(ascii_lowercase[: len(lesson.choices)])
+
+
+def opening(lesson: Lesson) -> str:
+    choices = (
+        f"  {a}) {choice}" for a, choice in zip(letters(lesson), lesson.choices, strict=True)
+    )
+    return "\n\n".join(
+        (
+            f"Lesson {LESSONS.index(lesson) + 1} of {len(LESSONS)}. The claim: {lesson.claim}.",
+            f"Question\n{paragraph(lesson.question)}",
+            f"Experiment\n{paragraph(lesson.method)}",
+            "\n".join(("Your prediction", paragraph(lesson.prediction), *choices)),
+        )
+    )
+
+
+def closing(
+    lesson: Lesson, runs: Sequence[StoredRun], finding: Finding, predicted: int | None
+) -> str:
+    blocks = [f"What it shows\n{paragraph(_source(runs))}"]
+    if finding.table:
+        header, *rows = ([one_line(cell) for cell in row] for row in finding.table)
+        blocks.append(tabulate(rows, header, disable_numparse=True))
+    blocks += map(paragraph, finding.sentences)
+    if (answer := finding.answer) is not None:
+        yours = "" if predicted is None else f" You predicted ({letters(lesson)[predicted]})."
+        blocks.append(f"In this run: ({letters(lesson)[answer]}) {lesson.choices[answer]}.{yours}")
+    blocks.append(paragraph(f"{_STANCES[finding.stance]}: {lesson.claim}."))
+    return "\n\n".join(blocks)
+
+
+def _source(runs: Sequence[StoredRun]) -> str:
+    manifest = runs[0].manifest
+    models = ", ".join(model.name for model in manifest.models) or "an unnamed model"
+    cases = len({trial.case for trial in runs[0].trials()})
+    return (
+        f"{manifest.task} on {models}, {count(cases, 'case')}, {manifest.created[:10]}, with a "
+        f"margin of {manifest.criteria.margin:g}."
+        + ("" if all(map(is_finished, runs)) else " The run is unfinished.")
+        + " What holds for one model and task need not hold for another."
+    )

@@ -1,0 +1,104 @@
+"""`bench learn`."""
+
+import shlex
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agent_or_not.cli import options
+from agent_or_not.cli.options import flag, given
+from agent_or_not.cli.output import show, tell
+from agent_or_not.core.errors import InputError
+
+if TYPE_CHECKING:
+    from agent_or_not.benchmarks.settings import Settings
+
+Which = Annotated[
+    str | None, typer.Argument(metavar="LESSON", help="Its number or name. Default: list them.")
+]
+Live = Annotated[bool, flag("--live", None, "Run the experiment now, on any model.")]
+OwnRun = Annotated[Path | None, flag("--run", "RUN", "Read this run instead of the recorded one.")]
+
+
+def learn(
+    lesson: Which = None,
+    live: Live = False,
+    run: OwnRun = None,
+    model: options.Model = None,
+    base_url: options.BaseUrl = None,
+    limit: options.Limit = None,
+    max_run_cost: options.MaxRunCost = None,
+    out: options.Out = None,
+) -> None:
+    """Take a lesson on when not to use an agent: predict, then see what a real run shows.
+
+    Example: bench learn 1
+    """
+    from agent_or_not.benchmarks.lessons import text
+    from agent_or_not.benchmarks.lessons.course import RECORDINGS, find_lesson, open_experiment
+    from agent_or_not.benchmarks.planning import make_plan
+
+    changes = given(
+        models=(model,) if model else None,
+        base_url=base_url,
+        limit=limit,
+        max_run_cost_usd=max_run_cost,
+    )
+    if live and run:
+        raise InputError("--live makes a run and --run reads one. Give one of them.")
+    if (changes or out) and not live:
+        raise InputError("A model, a limit or --out applies only to a new run. Add --live.")
+    if lesson is None:
+        if live or run:
+            raise InputError("Name the lesson, as in: bench learn 1 --live")
+        show(text.contents())
+        return
+    chosen = find_lesson(lesson)
+    settings = replace(chosen.experiment, **changes)
+    folder = run or RECORDINGS / chosen.recording
+    if live:  # A mistake is named before the reader has spent a thought on the lesson.
+        make_plan(settings)
+    else:
+        open_experiment(chosen, folder)
+    show(text.opening(chosen) + "\n")
+    predicted = _ask(text.letters(chosen))
+    if live:
+        folder = _experiment(settings, out)
+    show(text.closing(chosen, open_experiment(chosen, folder), chosen.read(folder), predicted))
+    show(f"\nThe whole run, with its traces: bench view {shlex.quote(str(folder))}")
+    if not (live or run):
+        show(f"On your own model: bench learn {chosen.name} --live --model PROVIDER:NAME")
+
+
+def _ask(letters: list[str]) -> int | None:
+    """Only at a terminal. In a pipe, the lesson reads straight through."""
+    while sys.stdin.isatty() and sys.stdout.isatty():
+        try:
+            typed = input(f"Type {', '.join(letters)}, or just Enter: ").strip(" ()").lower()
+        except EOFError:
+            typed = ""
+        if typed in ("", *letters):
+            show("")
+            return letters.index(typed) if typed else None
+    return None
+
+
+def _experiment(settings: "Settings", out: Path | None) -> Path:
+    import asyncio
+
+    from agent_or_not.benchmarks.decision.criteria import Criteria
+    from agent_or_not.benchmarks.planning import make_plan
+    from agent_or_not.benchmarks.runs import start_run
+    from agent_or_not.cli.progress import watching
+    from agent_or_not.cli.stress import run_matrix
+
+    if settings.faults:
+        return run_matrix(settings, out)
+    with watching() as bar:
+        plan = make_plan(settings)
+        for note in plan.notes:
+            tell(note)
+        return asyncio.run(start_run(plan, Criteria(), out, bar)).path
