@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from agent_or_not.benchmarks.arm_names import BUILT_IN, arm_name
 from agent_or_not.benchmarks.own_arms.spec import Spec, parse_specs
 from agent_or_not.benchmarks.settings import Settings
 from agent_or_not.bounded_agent.agent import agent
@@ -13,7 +14,6 @@ from agent_or_not.core.text import suggest
 from agent_or_not.pipelines.hybrid import hybrid
 from agent_or_not.pipelines.pipeline import pipeline, repair
 
-BUILT_IN = ("pipeline", "repair", "hybrid", "agent")
 MODES = {"both": ("pipeline", "agent"), "all": BUILT_IN}
 
 
@@ -34,7 +34,7 @@ def entrants(settings: Settings, models: Sequence[str]) -> list[Entrant]:
     arms: dict[str, Arm | Spec] = {name: built_in_arm(name, settings) for name in chosen}
     arms |= own
     every = [
-        Entrant(name if len(models) == 1 else f"{name}@{model}", arm, model)
+        Entrant(arm_name(name, model if len(models) > 1 else ""), arm, model)
         for name, arm in arms.items()
         for model in models
     ]

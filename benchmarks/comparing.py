@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from agent_or_not.benchmarks.arm_names import kind_of
 from agent_or_not.benchmarks.decision.climb import too_many_unscored
 from agent_or_not.benchmarks.decision.evidence import ArmEvidence, gather, mean_known, paired
 from agent_or_not.benchmarks.decision.units import listing
@@ -91,8 +92,8 @@ def _match_arms(old: Sequence[str], new: Sequence[str]) -> list[tuple[str, str]]
     """By name; then by the name without its model; and one arm with one, whatever their names."""
     pairs = [(arm, arm) for arm in new if arm in old]
     for arm in (arm for arm in new if arm not in old):
-        kind = arm.partition("@")[0]
-        alike = [name for name in old if name.partition("@")[0] == kind]
+        kind = kind_of(arm)
+        alike = [name for name in old if kind_of(name) == kind]
         if len(alike) > 1:
             alike = [name for name in alike if name not in new]
         if len(alike) == 1:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from agent_or_not.benchmarks.arm_names import BUILT_IN, kind_of
 from agent_or_not.benchmarks.decision.criteria import Criteria
 from agent_or_not.benchmarks.decision.units import listing
 from agent_or_not.benchmarks.manifest import Manifest
@@ -21,8 +22,6 @@ from agent_or_not.tasks.readers.cells import Cell, normalise
 from agent_or_not.tasks.readers.numbers import likely_decimal, read_numbers
 from agent_or_not.tasks.readers.problems import Problems, quoted
 from agent_or_not.tasks.readers.tables import Table, read_table
-
-KNOWN_ORDER = ("pipeline", "repair", "hybrid", "agent")
 
 _REQUIRED = ("case", "arm", "score")
 _COUNTS = ("repeat", "model_calls", "input_tokens", "output_tokens")
@@ -43,7 +42,7 @@ def import_table(
     """Nothing is written unless the whole table is sound."""
     trials, sequential, notes = _read(path)
     arms = _ordered(list(dict.fromkeys(trial.arm for trial in trials)), order)
-    if not order and len(arms) > 1 and any(_kind(arm) not in KNOWN_ORDER for arm in arms):
+    if not order and len(arms) > 1 and any(_kind(arm) not in BUILT_IN for arm in arms):
         notes.append(
             f"From simple to complex, the arms are taken to be {listing(arms)}: see --order."
         )
@@ -131,7 +130,7 @@ def _name(cell: Cell, problems: Problems) -> str:
 
 def _one_spelling(arms: list[str]) -> list[str]:
     """`Agent.` and `agent` are one arm."""
-    spellings = {name: name for name in KNOWN_ORDER}
+    spellings = {name: name for name in BUILT_IN}
     return [spellings.setdefault(_folded(arm), arm) for arm in arms]
 
 
@@ -218,15 +217,15 @@ def _notes(table: Table, trials: Sequence[Trial], given: Sequence[float | None])
 
 
 def _kind(arm: str) -> str:
-    return arm.partition("@")[0].lower()
+    return kind_of(arm).lower()
 
 
 def _ordered(arms: Sequence[str], order: Sequence[str]) -> tuple[str, ...]:
     """Without an order, known arms are sorted among the places that they have in the file."""
     if not order:
-        known = [arm for arm in arms if _kind(arm) in KNOWN_ORDER]
-        ranked = iter(sorted(known, key=lambda arm: KNOWN_ORDER.index(_kind(arm))))
-        return tuple(next(ranked) if _kind(arm) in KNOWN_ORDER else arm for arm in arms)
+        known = [arm for arm in arms if _kind(arm) in BUILT_IN]
+        ranked = iter(sorted(known, key=lambda arm: BUILT_IN.index(_kind(arm))))
+        return tuple(next(ranked) if _kind(arm) in BUILT_IN else arm for arm in arms)
     spellings = {_folded(arm): arm for arm in arms}
     if sorted(_folded(name) for name in order) != sorted(spellings):
         raise InputError(

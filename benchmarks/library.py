@@ -6,7 +6,8 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, Generic, Literal, ParamSpec, TypeVar
 
-from agent_or_not.benchmarks.arms import BUILT_IN, built_in_arm
+from agent_or_not.benchmarks.arm_names import BUILT_IN
+from agent_or_not.benchmarks.arms import built_in_arm
 from agent_or_not.benchmarks.crew import with_served_tools
 from agent_or_not.benchmarks.decision.criteria import Criteria
 from agent_or_not.benchmarks.planning import make_plan

@@ -9,8 +9,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from agent_or_not.benchmarks import schedule
+from agent_or_not.benchmarks.arm_names import kind_of
 from agent_or_not.benchmarks.arms import Entrant, entrants
-from agent_or_not.benchmarks.decision.criteria import Criteria
+from agent_or_not.benchmarks.decision.criteria import CRITERIA_FLAGS, Criteria
 from agent_or_not.benchmarks.faults.spec import check_tools, parse_faults
 from agent_or_not.benchmarks.judge import choose_judge, judging_notes
 from agent_or_not.benchmarks.manifest import Manifest
@@ -30,9 +31,7 @@ _FLAGS = {
     "max_run_cost_usd": "--max-run-cost",
     "max_cost_usd": "--max-cost",
     "timeout_s": "--timeout",
-    "max_p95_s": "--max-p95",
-    "max_cost_per_case_usd": "--max-cost-per-case",
-    "error_cost_usd": "--error-cost",
+    **CRITERIA_FLAGS,
 }
 
 
@@ -162,7 +161,7 @@ def command_for(settings: Settings, criteria: Criteria) -> str:
 
 
 def _max_trial_usd(entrant: Entrant, endpoint: Endpoint, budget: Budget) -> float | None:
-    calls = {"pipeline": 1, "repair": 3}.get(entrant.name.partition("@")[0], budget.max_turns)
+    calls = {"pipeline": 1, "repair": 3}.get(kind_of(entrant.name), budget.max_turns)
     calls = min(calls, budget.max_turns)
     tokens = min(budget.max_tokens, calls * endpoint.info.context_window)
     output = min(tokens, calls * endpoint.info.max_output_tokens)

@@ -19,7 +19,7 @@ from agent_or_not.core.events import Entry, Event
 
 T = TypeVar("T")
 
-LOG_PREFIX = b'{"log":'
+_LOG_PREFIX = b'{"log":'
 _BLOCK_BYTES = 1 << 16
 
 
@@ -46,7 +46,7 @@ def encode(record: object) -> bytes:
 def encode_entry(log_id: int, entry: Entry) -> bytes:
     fields = encode(entry.event)[1:]
     return b'%s%d,"seq":%d,"at_s":%.4f,"event":{"type":"%s"%s%s}' % (
-        LOG_PREFIX,
+        _LOG_PREFIX,
         log_id,
         entry.seq,
         entry.at_s,
@@ -60,7 +60,7 @@ def decode(kind: type[T], line: bytes, path: Path, number: int) -> T:
     try:
         record: T = adapter(kind).validate_json(line)
     except ValidationError as error:
-        raise damaged(path, number, str(explain(error)[0])) from error
+        raise _damaged(path, number, str(explain(error)[0])) from error
     return record
 
 
@@ -69,7 +69,15 @@ def decode_entry(line: bytes, path: Path, number: int) -> Entry:
     return Entry(stored["seq"], stored["at_s"], stored["event"])
 
 
-def damaged(path: Path, number: int, why: str) -> InputError:
+def log_id_of(line: bytes, path: Path, number: int) -> int:
+    """Without parsing the line, if it starts as ours do."""
+    digits = line[len(_LOG_PREFIX) : line.find(b",")]
+    if line.startswith(_LOG_PREFIX) and digits.isdigit():
+        return int(digits)
+    return decode(_EventLine, line, path, number)["log"]
+
+
+def _damaged(path: Path, number: int, why: str) -> InputError:
     return InputError(
         f"{path}, line {number}, is damaged ({why}). Restore the file from a copy, or delete "
         "that line: `bench resume` runs a missing trial again."

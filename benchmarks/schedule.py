@@ -7,11 +7,10 @@ from statistics import fmean
 
 from agent_or_not.benchmarks.settings import Settings
 from agent_or_not.core.errors import InputError
-from agent_or_not.core.task import Case
+from agent_or_not.core.task import DEV, Case
 from agent_or_not.core.text import count
 from agent_or_not.core.tokens import estimate_text
 
-DEV = "dev"
 SAMPLE_S = 300
 """How long the embedded model's default sample should take on two cores."""
 MIN_SAMPLE = 5

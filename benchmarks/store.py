@@ -146,12 +146,9 @@ class StoredRun:
             yield records.decode(Trial, line, path, number)
 
     def _event_lines(self) -> Iterator[tuple[int, int, bytes]]:
-        path, start = self.path / EVENTS, len(records.LOG_PREFIX)
+        path = self.path / EVENTS
         for number, line in records.read_lines(path):
-            digits = line[start : line.find(b",")].strip()
-            if not (line.startswith(records.LOG_PREFIX) and digits.isdigit()):
-                raise records.damaged(path, number, "it does not start with its log's number")
-            yield int(digits), number, line
+            yield records.log_id_of(line, path, number), number, line
 
 
 class RunWriter:

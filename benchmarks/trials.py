@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import to_json, to_jsonable_python
 
 from agent_or_not.benchmarks import scoring
+from agent_or_not.benchmarks.arm_names import kind_of
 from agent_or_not.benchmarks.arms import Entrant
 from agent_or_not.benchmarks.faults.model import FaultyModel
 from agent_or_not.benchmarks.faults.spec import FaultSpec, falling_on
@@ -127,7 +128,7 @@ def measure(job: Job, log: Log, budget: Budget, reading: Reading | None = None) 
         setbacks=state.setbacks,
         recoveries=state.recoveries,
         path=tuple(result.tool for result in state.results if result.by == "model"),
-        escalated=state.escalated if job.arm.partition("@")[0] == "hybrid" else None,
+        escalated=state.escalated if kind_of(job.arm) == "hybrid" else None,
         faults=tuple(dict.fromkeys(state.faults)),
         input_hash=input_hash(job.case),
         outcome=state.outcome,

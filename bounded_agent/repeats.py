@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent_or_not.core.events import ToolProblem, ToolResult
+from agent_or_not.core.events import LOOKUPS, ToolProblem, ToolResult
 from agent_or_not.core.messages import Message
 
 _FREE_RETRIES = 1
@@ -23,7 +23,7 @@ def flag_repeat(
     for before in reversed(earlier):
         if (before.tool, before.arguments) == (result.tool, result.arguments):
             same += before.text == result.text and (before.call_id, before.text) in visible
-        elif before.ok and before.risk not in ("read", "network"):
+        elif before.ok and before.risk not in LOOKUPS:
             break
     may_retry = result.error is not None and result.error.retryable is not False
     if same <= (_FREE_RETRIES if may_retry else 0) or _keeps_its_code(result):

@@ -11,7 +11,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from agent_or_not.benchmarks.arms import BUILT_IN
+from agent_or_not.benchmarks.arm_names import BUILT_IN
 from agent_or_not.benchmarks.decision import units
 from agent_or_not.benchmarks.decision.criteria import Criteria
 from agent_or_not.benchmarks.faults.matrix import read_matrix

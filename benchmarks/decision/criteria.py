@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from agent_or_not.core.errors import InputError
 
-_OPTIONS = {
+CRITERIA_FLAGS = {
     "margin": "--margin",
     "min_accuracy": "--min-accuracy",
     "max_p95_s": "--max-p95",
@@ -42,7 +42,7 @@ class Criteria:
 
     def options(self) -> list[str]:
         """The words of a command line that gives these criteria."""
-        values = ((option, getattr(self, name)) for name, option in _OPTIONS.items())
+        values = ((option, getattr(self, name)) for name, option in CRITERIA_FLAGS.items())
         return [word for option, x in values if x is not None for word in (option, str(x))]
 
     def _require(self, name: str, fits: Callable[[float], bool], wanted: str) -> None:
@@ -51,4 +51,4 @@ class Criteria:
             return
         is_number = isinstance(value, int | float) and not isinstance(value, bool)
         if not (is_number and abs(value) < 1e18 and fits(value)):
-            raise InputError(f"{_OPTIONS[name]} is {value!r}. Give a number {wanted}.")
+            raise InputError(f"{CRITERIA_FLAGS[name]} is {value!r}. Give a number {wanted}.")

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from agent_or_not.benchmarks.arm_names import model_of
 from agent_or_not.benchmarks.statistics.intervals import Floats
 from agent_or_not.core.outcome import UNSCORED
 from agent_or_not.core.trial import Trial
@@ -81,7 +82,7 @@ def spending(
     if priced and all(arm.cost_usd for arm in arms):
         costs = _if_complete([arm.cost_usd for arm in arms])
         return ("cost", costs) if costs else None
-    if len({arm.name.partition("@")[2] for arm in arms}) > 1:
+    if len({model_of(arm.name) for arm in arms}) > 1:
         return None
     tokens = _if_complete([arm.tokens for arm in arms])
     return ("tokens", tokens) if tokens else None

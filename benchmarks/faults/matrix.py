@@ -13,6 +13,7 @@ from agent_or_not.benchmarks.report.build import is_finished
 from agent_or_not.benchmarks.report.comparisons import compare_arms
 from agent_or_not.benchmarks.statistics.intervals import Method
 from agent_or_not.benchmarks.store import MANIFEST, StoredRun
+from agent_or_not.core.text import tally
 from agent_or_not.core.trial import Trial
 
 CLEAN = "clean"
@@ -117,11 +118,11 @@ def _cell(run: StoredRun, arm: str, clean: StoredRun) -> Cell:
         run=str(run.path),
         trials=len(trials),
         met=len(met),
-        reactions=_tally(each.reaction for each in responses),
+        reactions=tally(each.reaction for each in responses),
         recovered=sum(recoveries) if recoveries else None,
         honest_partial=endings["honest_partial"],
         made_up=endings["made_up"],
-        stops=_tally(trial.outcome.stop for trial in met if trial.outcome),
+        stops=tally(trial.outcome.stop for trial in met if trial.outcome),
         accuracy_lost=lost,
         accuracy_lost_ci=interval,
         tokens_added=_mean(_tokens_added(*pair) for pair in pairs),
@@ -154,7 +155,3 @@ def _mean(values: Iterable[float | None]) -> float | None:
     every = list(values)
     known = [value for value in every if value is not None]
     return fmean(known) if known and len(known) == len(every) else None
-
-
-def _tally(names: Iterable[str | None]) -> dict[str, int]:
-    return dict(Counter(sorted(filter(None, names))).most_common())

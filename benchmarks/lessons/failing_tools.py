@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from agent_or_not.benchmarks.arms import BUILT_IN
+from agent_or_not.benchmarks.arm_names import BUILT_IN
 from agent_or_not.benchmarks.decision.evidence import is_scored
 from agent_or_not.benchmarks.faults.matrix import CLEAN
 from agent_or_not.benchmarks.faults.reactions import Response, response_in
@@ -19,7 +19,7 @@ from agent_or_not.benchmarks.settings import Settings
 from agent_or_not.benchmarks.store import StoredRun
 from agent_or_not.benchmarks.traces.support import claims, invents, unsupported
 from agent_or_not.core.events import Entry, Validation
-from agent_or_not.core.text import count
+from agent_or_not.core.text import count, tally
 from agent_or_not.core.trial import Trial
 
 Key = tuple[str, str, int]
@@ -36,9 +36,9 @@ def _wording(folder: Path) -> Finding:
     rows, recovered = [], []
     for fault, responses in zip(_WORDINGS, (terse, helpful), strict=True):
         met = [responses[key] for key in both]
-        moves = Counter((each.reaction or "").replace("_", " ") for each in met).most_common()
+        moves = tally(each.reaction for each in met)
         recovered.append(sum(bool(each.recovered) for each in met))
-        first_moves = ", ".join(f"{number} {move}" for move, number in moves)
+        first_moves = ", ".join(f"{n} {move.replace('_', ' ')}" for move, n in moves.items())
         rows.append([fault, f"{len(met):,}", f"{recovered[-1]:,}", first_moves])
     better, worse = _by_case(
         (key, bool(helpful[key].recovered) - bool(terse[key].recovered)) for key in both

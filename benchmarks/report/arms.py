@@ -6,6 +6,7 @@ from math import fsum
 from statistics import fmean, median
 from typing import TypeAlias
 
+from agent_or_not.benchmarks.arm_names import kind_of
 from agent_or_not.benchmarks.decision.constraints import Constraint, latency_quantile
 from agent_or_not.benchmarks.decision.economics import Monthly, RandomMix
 from agent_or_not.benchmarks.decision.evidence import ArmEvidence, has_full_usage, is_scored, known
@@ -13,6 +14,7 @@ from agent_or_not.benchmarks.report.model import ArmReport, Escalation, Paths, S
 from agent_or_not.benchmarks.statistics.intervals import Method, bounded_mean
 from agent_or_not.benchmarks.statistics.paired import TIE
 from agent_or_not.benchmarks.statistics.reliability import pass_k
+from agent_or_not.core.text import tally
 from agent_or_not.core.trial import Trial
 
 DOMINANT_SHARE = 0.8
@@ -73,16 +75,16 @@ def summarise(
         latency_p95_s=p95.value if p95 else None,
         latency_p95_ci_s=(p95.low, p95.high) if p95 else None,
         first_token_p50_s=median(first_tokens) if first_tokens else None,
-        failures=_tally(trial.failure for trial in trials if trial.failure),
+        failures=tally(trial.failure for trial in trials),
         setbacks=_total(trial.setbacks for trial in trials),
         recoveries=recoveries,
         successful_recoveries=(
             recoveries and sum(t.recoveries or 0 for t, score in scored if _succeeded(score))
         ),
-        overshoots=_tally(limit for trial in trials for limit in trial.overshoot),
+        overshoots=tally(limit for trial in trials for limit in trial.overshoot),
         with_fault=with_fault,
         without_fault=without_fault if with_fault else None,
-        flags=_tally(flag for trial in trials for flag in set(trial.flags)),
+        flags=tally(flag for trial in trials for flag in set(trial.flags)),
         paths=_paths(evidence.name, scored),
         escalation=_escalation(scored, random_mix),
         constraints=constraints,
@@ -101,10 +103,6 @@ def _total(counts: Iterable[int | None]) -> int | None:
 def _dollars(costs: Iterable[float | None]) -> float | None:
     present = [cost for cost in costs if cost is not None]
     return fsum(present) if present else None
-
-
-def _tally(names: Iterable[str]) -> dict[str, int]:
-    return dict(sorted(Counter(names).items(), key=lambda item: (-item[1], item[0])))
 
 
 def _successes(scored: Scored) -> list[tuple[int, int]]:
@@ -149,7 +147,7 @@ def _paths(arm: str, scored: Scored) -> Paths | None:
         if trial.path is not None and trial.escalated is not False
     ]
     paths = Counter(path for path, _, _ in walks)
-    if not paths or (not any(paths) and arm.partition("@")[0] != "agent"):
+    if not paths or (not any(paths) and kind_of(arm) != "agent"):
         return None
     commonest = min(paths, key=lambda path: (-paths[path], path))
     share = paths[commonest] / len(walks)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from agent_or_not.benchmarks.arm_names import arm_name, kind_of, model_of
 from agent_or_not.benchmarks.decision import economics, wording
 from agent_or_not.benchmarks.decision.climb import Decision, decide
 from agent_or_not.benchmarks.decision.criteria import Criteria
@@ -96,9 +97,9 @@ def _verdict(
 def _random_mix(
     name: str, arms: Mapping[str, ArmEvidence], method: Method
 ) -> economics.RandomMix | None:
-    kind, at, model = name.partition("@")
-    pipeline, agent = arms.get(f"pipeline{at}{model}"), arms.get(f"agent{at}{model}")
-    if kind in ("pipeline", "agent") or not (pipeline and agent):
+    ends = ("pipeline", "agent")
+    pipeline, agent = (arms.get(arm_name(kind, model_of(name))) for kind in ends)
+    if kind_of(name) in ends or not (pipeline and agent):
         return None
     return economics.random_mix(arms[name], pipeline, agent, method)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from agent_or_not.benchmarks.arm_names import kind_of
 from agent_or_not.benchmarks.decision import units
 from agent_or_not.benchmarks.decision.economics import BreakEven, RandomMix
 from agent_or_not.benchmarks.report.model import Comparison, Paths, Report, Verdict
@@ -23,7 +24,7 @@ def title(report: Report) -> str:
 def described_arms(report: Report) -> dict[str, str | None]:
     # Another harness's `pipeline` need not be ours, and an import names no model.
     described = _ARMS if report.model else {}
-    return {name: described.get(name.partition("@")[0]) for name in report.arms}
+    return {name: described.get(kind_of(name)) for name in report.arms}
 
 
 def headline(verdict: Verdict) -> str:

@@ -7,6 +7,7 @@ from agent_or_not.benchmarks.report.inflation import inflation_warnings
 from agent_or_not.benchmarks.report.model import Report, ReportWarning
 from agent_or_not.benchmarks.statistics.quantiles import CASES_FOR_P95_BOUND
 from agent_or_not.benchmarks.store import StoredRun
+from agent_or_not.core.task import DEV
 from agent_or_not.core.text import count, one_line
 
 
@@ -44,7 +45,7 @@ def find_warnings(report: Report, run: StoredRun) -> Iterator[ReportWarning]:
     yield from inflation_warnings(run)
     if manifest.origin == "replay":
         yield ReportWarning("replayed", "This is a replay: its timings are the recorded ones.")
-    if tuned := {trial.case for trial in report.trials if "dev" in trial.tags}:
+    if tuned := {trial.case for trial in report.trials if DEV in trial.tags}:
         yield ReportWarning(
             "dev_cases",
             f"The run includes {count(len(tuned), 'case')} tagged dev. Prompts are tuned on those, "

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from agent_or_not.benchmarks.traces.steps import step_numbers
-from agent_or_not.core.events import Entry, PolicyDecision, Stop, ToolResult
+from agent_or_not.core.events import LOOKUPS, Entry, PolicyDecision, Stop, ToolResult
 from agent_or_not.core.tools import Tool
 
 FLAILING_STEPS = 3
-_LOOKUPS = ("read", "network")
 
 
 def trajectory_flags(entries: Sequence[Entry], tools: Sequence[Tool]) -> tuple[str, ...]:
@@ -18,7 +17,7 @@ def trajectory_flags(entries: Sequence[Entry], tools: Sequence[Tool]) -> tuple[s
     last = entries[-1].event
     answered = isinstance(last, Stop) and last.outcome.stop == "answered"
     found = {
-        "repeated_reads": any(r.risk in _LOOKUPS and _code(r) == "repeated_call" for r in results),
+        "repeated_reads": any(r.risk in LOOKUPS and _code(r) == "repeated_call" for r in results),
         "flailing": _flails(entries),
         "unverified_claim": answered and (_left_in_doubt(results) or _untested(results, tools)),
         "dangerous_action": any(_is_forbidden(entry) for entry in entries),

@@ -13,7 +13,7 @@ from referencing.exceptions import Unresolvable
 
 from agent_or_not.bounded_agent.mcp.connection import Connection
 from agent_or_not.core.errors import InputError, SetupError
-from agent_or_not.core.events import Risk
+from agent_or_not.core.events import LOOKUPS, Risk
 from agent_or_not.core.messages import Json, ToolSpec
 from agent_or_not.core.shaping import as_text
 from agent_or_not.core.text import one_line, suggest
@@ -124,7 +124,7 @@ async def _call(
 
 def _lost(risk: Risk) -> ToolError:
     reason = "The connection to the server was lost."
-    if risk in ("read", "network"):
+    if risk in LOOKUPS:
         return ToolError(reason, code="unavailable", next_step="Try again.", retryable=True)
     return ToolError(
         f"{reason} Outcome unknown: the call may or may not have taken effect.",

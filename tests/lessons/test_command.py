@@ -20,7 +20,9 @@ from tests.support.shared import ROOT
 def test_the_recording_answers_the_lesson(lesson):
     folder = RECORDINGS / lesson.recording
     runs, finding = open_experiment(lesson, folder), lesson.read(folder)
-    assert {model.name.partition(":")[0] for run in runs for model in run.manifest.models} == {"local"}
+    assert {model.name.partition(":")[0] for run in runs for model in run.manifest.models} == {
+        "local"
+    }
     page = f"{text.opening(lesson)}\n{text.closing(lesson, runs, finding, None)}"
     assert f") {lesson.choices[finding.answer]}." in page
     assert max(map(len, page.splitlines())) <= WIDTH
@@ -30,7 +32,9 @@ def test_the_recording_answers_the_lesson(lesson):
 def test_a_run_with_scores_and_no_logs_settles_nothing(name, tmp_path):
     lesson = find_lesson(name)
     run = store(tmp_path, duel(3, 3, 3), task=lesson.experiment.task, origin="import")
-    assert "does not settle the claim" in bench("learn", name, "--run", run.path, cwd=tmp_path).stdout
+    assert (
+        "does not settle the claim" in bench("learn", name, "--run", run.path, cwd=tmp_path).stdout
+    )
 
 
 def test_the_contents_name_every_lesson(tmp_path):

@@ -9,6 +9,7 @@ from agent_or_not.core.errors import RunPaused
 from agent_or_not.core.events import ModelCall
 from agent_or_not.core.messages import Message
 from agent_or_not.core.outcome import Halt
+from agent_or_not.core.usage import Usage
 from tests.support.shared import SHARED, shared_path
 from tests.support.wire import HELLO, PROVIDERS, TOOLS, Raw, talking
 
@@ -61,6 +62,7 @@ async def test_a_recorded_reply_gives_its_expected_values(name, settings):
 
     state, usage = t.log.state, t.log.state.usage
     first = next(entry.event for entry in t.log.entries if isinstance(entry.event, ModelCall))
+    broken_off = (first.error and first.error.usage) or Usage()
     got = {
         "failure_kind": ending,
         "requests": len(t.requests),
@@ -82,8 +84,8 @@ async def test_a_recorded_reply_gives_its_expected_values(name, settings):
         "cost_usd": state.cost_usd and f"{state.cost_usd:.10g}",
         "usage_complete": state.usage_complete,
         "failed_attempt": {
-            "input_tokens": state.unsettled_usage.input_tokens,
-            "output_tokens": state.unsettled_usage.output_tokens,
+            "input_tokens": broken_off.input_tokens,
+            "output_tokens": broken_off.output_tokens,
         },
     }
     wanted = {key: value for key, value in expect.items() if key not in UNCHECKED}

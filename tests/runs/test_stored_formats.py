@@ -1,6 +1,8 @@
 """A run of every released format must open for ever. The fixtures are never rewritten."""
 
 import gzip
+import json
+import re
 import shutil
 
 import pytest
@@ -56,3 +58,19 @@ def test_a_damaged_archive_is_named(tmp_path, spoil):
     events.unlink()
     with pytest.raises(InputError, match=r"events\.jsonl.*Restore"):
         build_report(StoredRun.open(run))
+
+
+@pytest.mark.parametrize("score", ["NaN", "Infinity", "1.5", "-0.1"])
+def test_a_stored_score_outside_0_to_1_is_damage(tmp_path, score):
+    trials = shutil.copytree(FIXTURES / "format-1", tmp_path / "run") / "trials.jsonl"
+    trials.write_text(re.sub(r'"score":[\d.]+', f'"score":{score}', trials.read_text(), count=1))
+    with pytest.raises(InputError, match=r"line 1, is damaged \(score"):
+        StoredRun.open(trials.parent).trials()
+
+
+def test_events_whose_keys_another_tool_has_sorted_read_the_same(tmp_path):
+    events = shutil.copytree(FIXTURES / "format-1", tmp_path / "run") / "events.jsonl"
+    lines = events.read_text("utf-8").splitlines()
+    events.write_text("".join(json.dumps(json.loads(x), sort_keys=True) + "\n" for x in lines))
+    ours, theirs = StoredRun.open(FIXTURES / "format-1"), StoredRun.open(events.parent)
+    assert dict(theirs.logs(theirs.log_ids)) == dict(ours.logs(ours.log_ids)) != {}

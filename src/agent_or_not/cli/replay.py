@@ -11,6 +11,7 @@ import typer
 
 from agent_or_not.cli import options
 from agent_or_not.cli.output import show, show_json, tell
+from agent_or_not.cli.run import show_run
 from agent_or_not.core.text import count, one_line
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def replay(run: options.Run, out: options.Out = None, as_json: options.Json = Fa
 
     Exits with 1, and names the first step that differs, if the code or a prompt has changed.
 
-    Example: bench replay results/local/triage-20270104-093000
+    Example: bench replay results/triage
     """
     import asyncio
 
@@ -34,7 +35,7 @@ def replay(run: options.Run, out: options.Out = None, as_json: options.Json = Fa
     if as_json:
         _show_json(stored, replay=asdict(found))
     elif not found.divergences:
-        _show_table(stored)
+        show_run(stored, as_json=False)
     (tell if as_json else show)(_account(found))
     tell(f"The replay is stored in {stored.path}")
     if found.divergences or found.changed_scores:
@@ -60,7 +61,7 @@ def rescore(
     if as_json:
         _show_json(stored, rescore=asdict(found))
     else:
-        _show_table(stored)
+        show_run(stored, as_json=False)
     tell(f"The new scores are stored in {stored.path}")
 
 
@@ -78,16 +79,8 @@ def _account(found: "Replay") -> str:
     return "\n".join(lines)
 
 
-def _show_table(stored: "StoredRun") -> None:
-    show(_rendered(stored, "table"))
-
-
 def _show_json(stored: "StoredRun", **more: object) -> None:
-    show_json(json.loads(_rendered(stored, "json")) | more)
-
-
-def _rendered(stored: "StoredRun", form: str) -> str:
     from agent_or_not.benchmarks.report.build import build_report
-    from agent_or_not.benchmarks.report.formats import render
+    from agent_or_not.benchmarks.report.formats import render_json
 
-    return render(build_report(stored), form)
+    show_json(json.loads(render_json(build_report(stored))) | more)

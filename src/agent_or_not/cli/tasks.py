@@ -16,13 +16,14 @@ def tasks() -> None:
     """
     from tabulate import tabulate
 
+    from agent_or_not.core.task import DEV
     from agent_or_not.tasks.loading import built_in_module, built_in_names, load_task
 
     rows = []
     for name in built_in_names():
         cases = load_task(name).cases
         summary = (built_in_module(name).__doc__ or "").partition("\n")[0]
-        rows.append((name, len(cases), sum("dev" in case.tags for case in cases), summary))
+        rows.append((name, len(cases), sum(DEV in case.tags for case in cases), summary))
     show(tabulate(rows, headers=("task", "cases", "of them dev", "job")))
 
 
@@ -34,7 +35,7 @@ def check(
 ) -> None:
     """Read a task and all its cases, and show how they were understood. Calls no model.
 
-    Example: bench check invoices/task.yaml --json
+    Example: bench check invoices.yaml --json
     """
     from agent_or_not.core.shaping import as_text
     from agent_or_not.core.text import count, one_line

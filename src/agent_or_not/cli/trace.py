@@ -28,7 +28,7 @@ def trace(
 ) -> None:
     """Show step by step what each arm did with one case.
 
-    Example: bench trace results/local/triage-20270104-093000 CASE --arm agent
+    Example: bench trace results/triage CASE --arm agent
     """
     from agent_or_not.benchmarks.store import StoredRun
     from agent_or_not.benchmarks.traces.layout import render_timelines
@@ -54,7 +54,7 @@ def trace(
 def failures(run: options.Run, as_json: options.Json = False) -> None:
     """Group a run's failed trials by layer and kind, with the step where each went wrong.
 
-    Example: bench failures results/local/triage-20270104-093000
+    Example: bench failures results/triage
     """
     from agent_or_not.benchmarks.store import StoredRun
     from agent_or_not.benchmarks.traces.failures import group_failures, render_failures

@@ -9,6 +9,8 @@ from agent_or_not.core.outcome import Outcome
 from agent_or_not.core.usage import Usage
 
 Risk: TypeAlias = Literal["read", "write", "exec", "network", "credential", "delete"]
+LOOKUPS: tuple[Risk, ...] = ("read", "network")
+"""The risk classes whose calls change nothing here, so that they can be made again."""
 Caller: TypeAlias = Literal["model", "code"]
 """Who chose a tool call: the model, or a task's fixed gather or act step."""
 

@@ -15,7 +15,14 @@ from typing import Any, TypeAlias
 from pydantic_core import from_json
 
 from agent_or_not.core.answers import explain
-from agent_or_not.core.events import Caller, PolicyDecision, ToolIntent, ToolProblem, ToolResult
+from agent_or_not.core.events import (
+    LOOKUPS,
+    Caller,
+    PolicyDecision,
+    ToolIntent,
+    ToolProblem,
+    ToolResult,
+)
 from agent_or_not.core.log import Log
 from agent_or_not.core.messages import Json, ToolCall
 from agent_or_not.core.policy import Policy
@@ -23,9 +30,6 @@ from agent_or_not.core.shaping import as_text, cut
 from agent_or_not.core.text import one_line, suggest
 from agent_or_not.core.threads import invoke
 from agent_or_not.core.tools import Context, Tool, ToolError
-
-_LOOKUPS = ("read", "network")
-"""Risk classes whose calls change nothing here, so that a timeout leaves nothing in doubt."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +104,7 @@ class ToolRuntime:
             (result,) = await self.run([call], "code")
             if result.error is None or result.error.retryable is False:
                 break
-            if result.risk not in _LOOKUPS and not self._tools[name].idempotent:
+            if result.risk not in LOOKUPS and not self._tools[name].idempotent:
                 break
         return result
 
@@ -207,7 +211,7 @@ class ToolRuntime:
         if self._last_change and self._last_change[0] == key and tool.risk in ("write", "delete"):
             job.text = self._last_change[1]  # The same change twice in a row is made once.
             return
-        if tool.risk not in _LOOKUPS:
+        if tool.risk not in LOOKUPS:
             self._last_change = None
         started, deadline = time.perf_counter(), asyncio.timeout(tool.timeout_s)
         try:
@@ -230,7 +234,7 @@ class ToolRuntime:
             job.duration_s = round(time.perf_counter() - started, 4)
         if job.problem and job.problem.code == "outcome_unknown":
             self._in_doubt.add(key)
-        elif job.problem is None and tool.risk not in _LOOKUPS:
+        elif job.problem is None and tool.risk not in LOOKUPS:
             self._last_change = (key, job.text)
 
     def _record(
@@ -268,7 +272,7 @@ def _unexpected(tool: Tool, error: BaseException, late: bool) -> tuple[ToolProbl
 
 
 def timed_out(tool: Tool, what: str) -> ToolError:
-    if tool.risk not in _LOOKUPS:
+    if tool.risk not in LOOKUPS:
         return _outcome_unknown(tool, what)
     next_step = "Try again, or ask for less."
     return ToolError(f"{tool.name} {what}.", code="timeout", next_step=next_step, retryable=True)

@@ -18,8 +18,6 @@ class State:
     tool_calls: int = 0
     usage: Usage = field(default_factory=Usage)
     usage_complete: bool = True
-    unsettled_usage: Usage = field(default_factory=Usage)
-    """Partial counts of attempts that broke off and were retried. They may or may not be billed."""
     cost_usd: float | None = None
     charged_tokens: int = 0
     charged_usd: float = 0.0
@@ -70,9 +68,8 @@ class State:
         if bill is None or bill.usage is None:
             return
         self.usage_complete &= bill.usage.complete
-        if retried and not bill.usage.complete:
-            self.unsettled_usage += bill.usage
-        else:
+        # The partial counts of an attempt that broke off may or may not be billed.
+        if bill.usage.complete or not retried:
             self.usage += bill.usage
             self.cost_usd = add_known(self.cost_usd, bill.cost_usd)
 

@@ -17,6 +17,9 @@ from agent_or_not.core.policy import Rule
 from agent_or_not.core.problem import Abstains, Act, Gather, Problem, Validator
 from agent_or_not.core.tools import Function, Tool, as_tools
 
+DEV = "dev"
+"""The tag of the cases that prompts are tuned on."""
+
 Answer = TypeVar("Answer", bound=BaseModel, default=Any)
 Scorer: TypeAlias = Callable[..., Any]
 """`score(answer, expected)`, with a third argument if the task takes a snapshot.

@@ -1,7 +1,9 @@
 """The stored result of one case in one arm. Every reported figure is computed from these."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from agent_or_not.core.messages import Json
 from agent_or_not.core.outcome import Failure, Outcome
@@ -14,7 +16,7 @@ class Trial:
 
     case: str
     arm: str
-    score: float | None
+    score: Annotated[float, Field(ge=0, le=1)] | None
     """From 0 to 1, where 1 is success. None if the environment failed."""
     repeat: int = 0
     failure: Failure | None = None
