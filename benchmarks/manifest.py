@@ -23,7 +23,7 @@ def _versions() -> dict[str, str]:
     }
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
@@ -45,6 +45,8 @@ class Manifest:
     """Trials in flight when the run began, in each process that ran them."""
     settings: Settings | None = None
     budget: Budget | None = None
+    judged: dict[str, str] = field(default_factory=dict)
+    """The fields that a judge scored, each with its rubric."""
     task_hash: str | None = None
     data_hash: str | None = None
     """Of all the task's cases, with their labels, whichever of them were run."""
@@ -52,7 +54,7 @@ class Manifest:
     """Makes this run again."""
     notes: tuple[str, ...] = ()
     """What a reader of the report should know about how the run was made."""
-    created: str = field(default_factory=_now)
+    created: str = field(default_factory=now)
     versions: dict[str, str] = field(default_factory=_versions)
     cases: tuple[str, ...] = ()
     """The ids of the cases to run, in their seeded order."""

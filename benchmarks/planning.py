@@ -23,7 +23,7 @@ from agent_or_not.core.task import Case, Task
 from agent_or_not.models.endpoint import Endpoint
 from agent_or_not.models.providers import EMBEDDED
 from agent_or_not.models.registry import resolve
-from agent_or_not.tasks.loading import LoadedTask, built_in_names, load_task
+from agent_or_not.tasks.loading import LoadedTask, load_task
 
 _FLAGS = {
     "models": "--model",
@@ -88,8 +88,9 @@ class Plan:
             sequential=settings.until_decided,
             repeats=settings.repeats,
             concurrency=self.concurrency,
-            settings=_anchored(settings),
+            settings=_anchored(settings, self.loaded.file),
             budget=self.budget,
+            judged=dict(self.loaded.task.judge),
             task_hash=self.loaded.task_hash,
             data_hash=self.loaded.data_hash,
             command=command_for(settings, criteria),
@@ -173,12 +174,11 @@ def _max_trial_usd(entrant: Entrant, endpoint: Endpoint, budget: Budget) -> floa
     return min(worst, budget.max_cost_usd or worst)
 
 
-def _anchored(settings: Settings) -> Settings:
+def _anchored(settings: Settings, task_file: Path | None) -> Settings:
     """With absolute paths, so that the run can be resumed from any folder."""
-    is_path = settings.task not in built_in_names() and Path(settings.task).exists()
     return replace(
         settings,
-        task=str(Path(settings.task).resolve()) if is_path else settings.task,
+        task=str(task_file or settings.task),
         data=str(Path(settings.data).resolve()) if settings.data else None,
         own_arms=tuple(spec.anchored() for spec in own.parse_specs(settings.own_arms)),
     )

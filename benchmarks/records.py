@@ -16,6 +16,7 @@ from typing_extensions import TypedDict
 from agent_or_not.core.answers import explain
 from agent_or_not.core.errors import InputError, RunPaused
 from agent_or_not.core.events import Entry, Event
+from agent_or_not.core.run_files import PACKED
 
 T = TypeVar("T")
 
@@ -94,7 +95,7 @@ def read_lines(path: Path) -> Iterator[tuple[int, bytes]]:
 
 def packed(path: Path) -> Path | None:
     """The file as `gzip` left it, if that stands in its place."""
-    zipped = path.with_name(f"{path.name}.gz")
+    zipped = path.with_name(path.name + PACKED)
     return zipped if not path.exists() and zipped.exists() else None
 
 

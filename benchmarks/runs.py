@@ -15,7 +15,7 @@ from agent_or_not.benchmarks.own_arms import spec as own
 from agent_or_not.benchmarks.planning import Plan, make_plan
 from agent_or_not.benchmarks.runner import Runner, outage
 from agent_or_not.benchmarks.store import RunWriter, StoredRun, refuse_taken
-from agent_or_not.core.errors import InputError, SetupError
+from agent_or_not.core.errors import InputError, SetupError, missing_extra
 from agent_or_not.core.state import fold
 from agent_or_not.core.trial import Trial
 
@@ -79,7 +79,7 @@ def open_crew(plan: Plan, spent_usd: float = 0.0) -> AbstractAsyncContextManager
     if plan.settings.cluster is None:
         return open_local_crew(plan, purse)
     if find_spec("distributed") is None:
-        raise SetupError('--cluster needs Dask. In the clone, run: pip install ".[cluster]"')
+        raise missing_extra("--cluster", "cluster")
     from agent_or_not.benchmarks.cluster.crew import open_cluster_crew
 
     return open_cluster_crew(plan.settings.cluster, plan, purse)
@@ -177,8 +177,9 @@ def refuse_other_models(old: Manifest, new: Manifest) -> None:
                 )
         if before.settings_hash != now.settings_hash:
             raise InputError(
-                f"The wire, body, structured_output or prices of {now.name} in bench.toml have "
-                "changed. Old and new trials would not compare. Restore them, or start a new run."
+                f"The wire, body, structured_output, tool_choice or prices of {now.name} in "
+                "bench.toml have changed. Old and new trials would not compare. Restore them, or "
+                "start a new run."
             )
 
 

@@ -20,13 +20,14 @@ from agent_or_not.core.answers import explain
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.events import Entry
 from agent_or_not.core.log import Sink
+from agent_or_not.core.run_files import EVENTS, MANIFEST, TRIALS
 from agent_or_not.core.state import fold
 from agent_or_not.core.trial import Trial
 from agent_or_not.core.usage import Usage, add_known
 
 T = TypeVar("T")
 
-MANIFEST, TRIALS, EVENTS, LOCK = "manifest.json", "trials.jsonl", "events.jsonl", ".lock"
+LOCK = ".lock"
 LOCAL_RESULTS = Path("results", "local")
 
 

@@ -1,14 +1,13 @@
 """One trial, from a case and an arm to a scored record."""
 
 import copy
-import hashlib
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from pydantic_core import to_json, to_jsonable_python
+from pydantic_core import to_jsonable_python
 
 from agent_or_not.benchmarks import scoring
 from agent_or_not.benchmarks.arm_names import kind_of
@@ -26,6 +25,7 @@ from agent_or_not.core.budget import Budget, Purse
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.events import Start
 from agent_or_not.core.harness import Arm, Harness, describe_crash
+from agent_or_not.core.hashing import digest, fingerprint
 from agent_or_not.core.log import Log, Sink
 from agent_or_not.core.messages import Json
 from agent_or_not.core.model import Model
@@ -34,6 +34,7 @@ from agent_or_not.core.policy import Policy
 from agent_or_not.core.problem import Problem
 from agent_or_not.core.state import State
 from agent_or_not.core.task import Case, Task
+from agent_or_not.core.text import encodable
 from agent_or_not.core.threads import invoke
 from agent_or_not.core.tools import as_tools
 from agent_or_not.core.trial import Trial
@@ -137,8 +138,7 @@ def measure(job: Job, log: Log, budget: Budget, reading: Reading | None = None) 
 
 def input_hash(case: Case) -> str:
     """Of all that an arm can meet of a case: everything but its labels and tags."""
-    met = (case.input.encode("utf-8", "replace"), case.data, dict(case.approvals))
-    return hashlib.sha256(to_json(met, fallback=lambda v: type(v).__name__)).hexdigest()[:16]
+    return digest([fingerprint((encodable(case.input), case.data, dict(case.approvals)))])
 
 
 async def scored(

@@ -1,13 +1,11 @@
 """Finding a task by name or path, and reading it with its cases."""
 
-import hashlib
 import importlib
 import importlib.util
 import inspect
 import sys
 import traceback
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
@@ -16,6 +14,7 @@ from typing import Any
 from pydantic_core import to_json, to_jsonable_python
 
 from agent_or_not.core.errors import BenchError, InputError
+from agent_or_not.core.hashing import digest, fingerprint, without_sets
 from agent_or_not.core.task import Case, Task
 from agent_or_not.core.text import one_line, suggest
 
@@ -28,6 +27,8 @@ class LoadedTask:
     cases: tuple[Case, ...]
     task_hash: str
     data_hash: str
+    file: Path | None
+    """The user's own task file, as an absolute path."""
 
 
 def built_in_names() -> list[str]:
@@ -58,8 +59,9 @@ def load_task(
     return LoadedTask(
         task,
         cases,
-        _digest([to_json(described), *code]),
-        _digest(to_json(case, fallback=lambda value: type(value).__name__) for case in cases),
+        digest([to_json(described), *code]),
+        digest(map(fingerprint, cases)),
+        files[0].resolve() if files and source not in built_in_names() else None,
     )
 
 
@@ -68,7 +70,7 @@ def import_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise InputError(f"{path} does not exist. Check the path.")
     path = path.resolve()
-    name = f"bench_{path.stem}_{_digest([bytes(path)])[:8]}"
+    name = f"bench_{path.stem}_{digest([bytes(path)])[:8]}"
     spec = importlib.util.spec_from_file_location(name, path)
     if spec is None or spec.loader is None:
         raise InputError(f"{path} is not a Python file. Its name must end in .py.")
@@ -91,9 +93,10 @@ def _read(source: str, data: Path | None, prompt: str | None) -> tuple[Task, lis
     # `bench init NAME` writes NAME.yaml, and a task's folder may stand for its task.yaml.
     path = next((p for p in (Path(f"{source}.yaml"), path / "task.yaml") if p.is_file()), path)
     if path.suffix.lower() in (".yaml", ".yml"):
-        from agent_or_not.tasks.declared.load import load_declared
+        from agent_or_not.tasks.declared.load import load_declared, workspace_of
 
-        return _configure(load_declared(path, data), source, None, prompt), [path]
+        task = _configure(load_declared(path, data), source, None, prompt)
+        return task, [path, *workspace_of(path)]
     if path.suffix.lower() != ".py":
         raise InputError(
             f"There is no task {source!r}. {suggest(source, built_in_names())} "
@@ -157,7 +160,7 @@ def _checked(task: Task) -> tuple[Case, ...]:
 
 
 def _as_data(case: Case) -> Case:
-    expected = to_jsonable_python(case.expected, by_alias=True, fallback=str)
+    expected = to_jsonable_python(without_sets(case.expected), by_alias=True, fallback=str)
     tags = (case.tags,) if isinstance(case.tags, str) else tuple(case.tags)
     return replace(case, id=str(case.id), expected=expected, tags=tags)
 
@@ -182,10 +185,3 @@ def _in_users_code(path: Path, error: BaseException) -> InputError:
     line = error.lineno if isinstance(error, SyntaxError) else lines[-1] if lines else None
     what = str(error) if isinstance(error, BenchError) else f"{type(error).__name__}: {error}"
     return InputError(f"{path}{f', line {line}' if line else ''}: {one_line(what, 600)}")
-
-
-def _digest(parts: Iterable[bytes]) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part)
-    return digest.hexdigest()[:16]

@@ -12,7 +12,8 @@ from agent_or_not.benchmarks.faults.spec import FAULTS, parse_faults
 from agent_or_not.benchmarks.report.build import is_finished
 from agent_or_not.benchmarks.report.comparisons import compare_arms
 from agent_or_not.benchmarks.statistics.intervals import Method
-from agent_or_not.benchmarks.store import MANIFEST, StoredRun
+from agent_or_not.benchmarks.store import StoredRun
+from agent_or_not.core.run_files import MANIFEST
 from agent_or_not.core.text import tally
 from agent_or_not.core.trial import Trial
 

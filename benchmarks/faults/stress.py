@@ -12,8 +12,9 @@ from agent_or_not.benchmarks.manifest import Manifest
 from agent_or_not.benchmarks.planning import Plan, make_plan
 from agent_or_not.benchmarks.runs import Watcher, carry_out, refuse_other_models, spent_in
 from agent_or_not.benchmarks.settings import Settings
-from agent_or_not.benchmarks.store import MANIFEST, RunWriter, StoredRun, make_folder, refuse_taken
+from agent_or_not.benchmarks.store import RunWriter, StoredRun, make_folder, refuse_taken
 from agent_or_not.core.errors import InputError, SetupError
+from agent_or_not.core.run_files import MANIFEST
 from agent_or_not.core.text import count
 
 DEFAULT_CASES = 10

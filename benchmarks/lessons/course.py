@@ -8,8 +8,9 @@ from agent_or_not.benchmarks.faults.matrix import CLEAN, is_matrix
 from agent_or_not.benchmarks.lessons import arms, endings, failing_tools, growth, sampling
 from agent_or_not.benchmarks.lessons.lesson import Lesson
 from agent_or_not.benchmarks.planning import command_for
-from agent_or_not.benchmarks.store import MANIFEST, StoredRun
+from agent_or_not.benchmarks.store import StoredRun
 from agent_or_not.core.errors import InputError
+from agent_or_not.core.run_files import MANIFEST
 from agent_or_not.core.text import one_line, suggest
 
 LESSONS = (

@@ -1,29 +1,45 @@
 """An own arm's environment variables: the user's own, with the proxy in the providers' place."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from agent_or_not.core.config import read_config
+from agent_or_not.core.config import VARIABLE, read_config
 from agent_or_not.models.access import BASE_URL_KEY_ENV
 from agent_or_not.models.endpoint import Endpoint
 from agent_or_not.models.providers import PRESETS
 
 _OTHER_KEYS = ("ANTHROPIC_AUTH_TOKEN", "OPENAI_ADMIN_KEY", "GOOGLE_API_KEY", BASE_URL_KEY_ENV)
 _MIN_SECRET_CHARS = 12
-"""A shorter one is a local server's placeholder, such as `ollama`, and may be part of PATH."""
+"""A shorter one is a local server's placeholder, such as `ollama`."""
 
 
 def without_provider_keys(endpoints: Sequence[Endpoint]) -> dict[str, str]:
     """An agent keeps what its own tools need, such as a database's address."""
-    tables = (*PRESETS.values(), *read_config().providers.values())
-    names = {*_OTHER_KEYS, *(str(table.get("key_env")).upper() for table in tables)}
+    named = (*_OTHER_KEYS, *_key_names(PRESETS), *_key_names(read_config().providers))
+    names = {name.upper() for name in named}
     secrets = [s for each in endpoints if each.access for s in each.access.secrets]
     return {
         name: value
         for name, value in os.environ.items()
-        if name.upper() not in names
-        and not any(len(secret) >= _MIN_SECRET_CHARS and secret in value for secret in secrets)
+        if name.upper() not in names and not _holds_one(value, secrets)
     }
+
+
+def _key_names(table: Mapping[str, Any]) -> Iterator[str]:
+    """The variables that providers and their models take a key or a header from."""
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _key_names(value)
+        elif isinstance(value, str):
+            yield from [value] if key == "key_env" else VARIABLE.findall(value)
+
+
+def _holds_one(value: str, secrets: Sequence[str]) -> bool:
+    """Every header counts as a secret, and one with the project's name must not cost it PATH."""
+    if any(os.path.isdir(part) for part in value.split(os.pathsep) if len(part) > 2):  # noqa: PTH112
+        return False
+    return any(len(secret) >= _MIN_SECRET_CHARS and secret in value for secret in secrets)
 
 
 def pointing_at(origin: str, key: str) -> dict[str, str]:

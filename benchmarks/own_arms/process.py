@@ -33,11 +33,15 @@ class ArmProcess:
     def __init__(self, spec: Spec, env: Mapping[str, str]) -> None:
         self._spec = spec
         child = Path(__file__).with_name("child.py")
+        folder = spec.folder if isinstance(spec, CommandSpec) else None
+        if folder and not folder.is_dir():
+            raise SetupError(f"The arm {spec.name} runs in {folder}. Put its files there.")
         self._process = subprocess.Popen(
             spec.command
             if isinstance(spec, CommandSpec)
             else [sys.executable, "-P", "-u", str(child), str(spec.file), spec.function],
             shell=isinstance(spec, CommandSpec),
+            cwd=folder,
             env=env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

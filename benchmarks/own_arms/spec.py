@@ -1,6 +1,5 @@
 """What `--arm` says: `NAME=file.py:function` or `NAME=cmd:COMMAND`."""
 
-import hashlib
 import re
 import shlex
 import sys
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from agent_or_not.core.errors import InputError
+from agent_or_not.core.hashing import digest
 
 _FORMS = "Write NAME=file.py:function or NAME=cmd:COMMAND."
 _IN_A_FOLDER = re.compile(r"cd ['\"]?/")
@@ -30,11 +30,12 @@ class FunctionSpec:
 class CommandSpec:
     name: str
     command: str
+    folder: Path
 
     def anchored(self) -> str:
         if _IN_A_FOLDER.match(self.command):
             return f"{self.name}=cmd:{self.command}"
-        here = str(Path.cwd())
+        here = str(self.folder)
         folder = f'/d "{here}"' if sys.platform == "win32" else shlex.quote(here)
         return f"{self.name}=cmd:cd {folder} && {self.command}"
 
@@ -54,7 +55,7 @@ def parse_specs(options: Sequence[str], reserved: Collection[str] = ()) -> list[
 def versions(specs: Sequence[Spec]) -> dict[str, str]:
     """A hash of each function's file, so that a resumed run does not mix two agents."""
     return {
-        f"arm {spec.name}": hashlib.sha256(spec.file.read_bytes()).hexdigest()[:16]
+        f"arm {spec.name}": digest([spec.file.read_bytes()])
         for spec in specs
         if isinstance(spec, FunctionSpec)
     }
@@ -78,7 +79,7 @@ def _parse(option: str) -> Spec:
     if target.startswith("cmd:"):
         if not (command := target.removeprefix("cmd:").strip()):
             raise InputError(f"--arm {name} has no command. {_FORMS}")
-        return CommandSpec(name, command)
+        return CommandSpec(name, command, Path.cwd())
     file, _, function = target.rpartition(":")
     if not (file.lower().endswith(".py") and function.isidentifier()):
         raise InputError(f"--arm {name} names neither a function nor a command. {_FORMS}")

@@ -14,7 +14,7 @@ from agent_or_not.benchmarks.replaying.players import (
     TapedTools,
     served_tools,
 )
-from agent_or_not.benchmarks.replaying.source import Source, store
+from agent_or_not.benchmarks.replaying.source import Source, kept_note, store
 from agent_or_not.benchmarks.replaying.tape import Tape, TapeStopped
 from agent_or_not.benchmarks.schedule import Job, marker
 from agent_or_not.benchmarks.settings import Settings
@@ -42,9 +42,11 @@ class Replay:
     original: str
     reproduced: int
     """Trials in which every step came out as recorded."""
-    carried_over: int
+    copied: int
     """Trials of the user's own arms, which are copied and not run."""
     changed_scores: int
+    kept_scores: int
+    """Trials that keep their old score, because a new one would take a call to the judge."""
     divergences: tuple[Divergence, ...]
 
 
@@ -59,24 +61,30 @@ async def replay_run(path: Path, out: Path | None = None) -> tuple[StoredRun, Re
     rig = Rig(source.loaded.task, arms, {}, old.budget, settings.seed, faults=faults)
     infos = {info.name: info for info in old.models}
     manifest = source.manifest("replay", shlex.join(["bench", "replay", str(path)]))
-    divergences, carried_over, changed_scores, stored = [], 0, 0, 0
+    divergences, copied, changed_scores, kept_scores, stored = [], 0, 0, 0, 0
     with RunWriter.create(out, manifest) as writer:
         for trial, entries in source.recordings():
             job = Job(source.cases[trial.case], trial.arm, trial.repeat)
-            if (entrant := arms.get(trial.arm)) is None:
-                carried_over += 1
-            elif found := await first_divergence(rig, job, entrant, infos[entrant.model], entries):
+            entrant, found = arms.get(trial.arm), None
+            if entrant:
+                found = await first_divergence(rig, job, entrant, infos[entrant.model], entries)
+            if found is None and source.has_other_input(trial):  # Tools' results are on tape.
+                found = Divergence(*job.key, 0, "the case's input or data has changed", ())
+            if found:
                 divergences.append(found)
                 continue
-            again = await source.score_again(trial, entries) or trial
-            changed_scores += again.score != trial.score
-            store(writer, again, entries)
+            again = await source.score_again(trial, entries)
+            copied += entrant is None
+            kept_scores += again is None
+            changed_scores += again is not None and again.score != trial.score
+            store(writer, again or trial, entries)
             stored += 1
         replay = Replay(
             original=str(path),
-            reproduced=stored - carried_over,
-            carried_over=carried_over,
+            reproduced=stored - copied,
+            copied=copied,
             changed_scores=changed_scores,
+            kept_scores=kept_scores,
             divergences=tuple(divergences),
         )
         writer.save(replace(manifest, notes=(*manifest.notes, *_notes(replay))))
@@ -110,7 +118,9 @@ def _notes(replay: Replay) -> Iterator[str]:
             f"{count(len(replay.divergences), 'trial')} diverged from {replay.original} and "
             "cannot be counted here. Only a new run can score the changed code or prompt."
         )
-    if replay.carried_over:
-        yield f"Own arms are not run again: their {count(replay.carried_over, 'trial')} are copied."
+    if replay.copied:
+        yield f"Own arms are not run again: their {count(replay.copied, 'trial')} are copied."
     if replay.changed_scores:
         yield f"New labels or a new scorer changed {count(replay.changed_scores, 'score')}."
+    if replay.kept_scores:
+        yield kept_note(replay.kept_scores)

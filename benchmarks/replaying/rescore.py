@@ -4,9 +4,8 @@ import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent_or_not.benchmarks.replaying.source import Source, store
+from agent_or_not.benchmarks.replaying.source import Source, kept_note, store
 from agent_or_not.benchmarks.store import RunWriter, StoredRun, refuse_taken
-from agent_or_not.benchmarks.trials import input_hash
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.text import count, one_line
 
@@ -15,7 +14,7 @@ from agent_or_not.core.text import count, one_line
 class Rescore:
     original: str
     changed_scores: int
-    carried_over: int
+    kept_scores: int
     """Trials that keep their old score, because a new one would take a call to the judge."""
 
 
@@ -38,21 +37,18 @@ async def rescore_run(
         "Tokens and timings are the recorded ones."
     ]
     if kept:
-        notes.append(f"Kept for want of a new verdict of the judge: {count(kept, 'old score')}.")
+        notes.append(kept_note(kept))
     words = ["bench", "rescore", str(path), *(["--data", str(data)] if data else [])]
     manifest = source.manifest("rescore", shlex.join(words))
     with RunWriter.create(out, replace(manifest, notes=(*manifest.notes, *notes))) as writer:
         for trial, entries in source.run.with_logs(trials.values()):
             store(writer, trial, entries)
-    rescore = Rescore(original=str(path), changed_scores=changed, carried_over=kept)
+    rescore = Rescore(original=str(path), changed_scores=changed, kept_scores=kept)
     return StoredRun.open(writer.path), rescore
 
 
 def _refuse_changed_inputs(source: Source) -> None:
-    if source.loaded.data_hash == source.run.manifest.data_hash:
-        return
-    recorded = {(trial.case, trial.input_hash) for trial in source.run.trials()}
-    if changed := sorted({case for case, was in recorded if was != input_hash(source.cases[case])}):
+    if changed := sorted({t.case for t in source.run.trials() if source.has_other_input(t)}):
         raise InputError(
             f"The input has changed in {count(len(changed), 'case')}: "
             f"{one_line(', '.join(changed))}. The recorded answers were given to the old input. "

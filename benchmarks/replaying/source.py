@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Literal, Self
 
 from agent_or_not.benchmarks.judge import in_doubt
-from agent_or_not.benchmarks.manifest import Manifest
+from agent_or_not.benchmarks.manifest import Manifest, now
 from agent_or_not.benchmarks.settings import Settings
-from agent_or_not.benchmarks.store import EVENTS, RunWriter, StoredRun
-from agent_or_not.benchmarks.trials import scored
+from agent_or_not.benchmarks.store import RunWriter, StoredRun
+from agent_or_not.benchmarks.trials import input_hash, scored
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.events import Entry
 from agent_or_not.core.log import Log
+from agent_or_not.core.run_files import EVENTS
 from agent_or_not.core.state import fold
 from agent_or_not.core.task import Case
-from agent_or_not.core.text import one_line
+from agent_or_not.core.text import count, one_line
 from agent_or_not.core.trial import Trial
 from agent_or_not.tasks.loading import LoadedTask, load_task
 
@@ -28,8 +29,6 @@ class Source:
     settings: Settings
     loaded: LoadedTask
     cases: dict[str, Case]
-    judged: bool
-    """Whether a judge took part in the run."""
 
     @classmethod
     def open(cls, path: Path, data: Path | None = None) -> Self:
@@ -47,7 +46,7 @@ class Source:
                 f"The task no longer has these cases of the run: {one_line(', '.join(gone))}. "
                 "Restore them, or start a new run."
             )
-        return cls(run, settings, loaded, cases, any(t.judge_usage for t in run.trials()))
+        return cls(run, settings, loaded, cases)
 
     def recordings(self) -> Iterator[tuple[Trial, list[Entry]]]:
         trials = {trial.log_id: trial for trial in self.run.whole_trials()}
@@ -61,27 +60,33 @@ class Source:
             )
 
     def manifest(self, origin: Literal["replay", "rescore"], command: str) -> Manifest:
-        verdicts = (_VERDICTS,) if self.judged and _VERDICTS not in self.run.manifest.notes else ()
-        now = Manifest(task="", arms=())
+        """The versions stay those that gave the answers and the timings."""
+        old = self.run.manifest
+        verdicts = (_VERDICTS,) if old.judged and _VERDICTS not in old.notes else ()
         return replace(
-            self.run.manifest,
+            old,
             origin=origin,
             settings=self.settings,
             task_hash=self.loaded.task_hash,
             data_hash=self.loaded.data_hash,
             command=command,
-            notes=(*self.run.manifest.notes, *verdicts),
-            created=now.created,
-            versions=now.versions,
+            notes=(*old.notes, *verdicts),
+            created=now(),
         )
+
+    def has_other_input(self, trial: Trial) -> bool:
+        """Whether the case's input or data is no longer what the arm worked on."""
+        changed = self.loaded.data_hash != self.run.manifest.data_hash
+        return changed and trial.input_hash != input_hash(self.cases[trial.case])
 
     async def score_again(self, trial: Trial, entries: list[Entry]) -> Trial | None:
         """By today's labels and scorer. None if only a new verdict of the judge could tell."""
         task, case = self.loaded.task, self.cases[trial.case]
         answer, labels = (trial.outcome and trial.outcome.answer) or {}, trial.expected or {}
         for name in in_doubt(task, case, answer):
+            same_rubric = self.run.manifest.judged.get(name) == task.judge[name]
             if not (
-                self.judged and name in trial.fields and labels.get(name) == case.expected[name]
+                same_rubric and name in trial.fields and labels.get(name) == case.expected[name]
             ):
                 return None
         log = Log()
@@ -89,6 +94,10 @@ class Source:
         blank = replace(trial, score=None, fields={}, failure=None)
         again = await scored(blank, task, case, log, verdicts=trial.fields)
         return replace(again, flags=trial.flags)
+
+
+def kept_note(trials: int) -> str:
+    return f"Kept for want of a new verdict of the judge: {count(trials, 'old score')}."
 
 
 def store(writer: RunWriter, trial: Trial, entries: Sequence[Entry]) -> None:

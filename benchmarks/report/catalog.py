@@ -1,6 +1,5 @@
 """The runs in a folder, found and described without reading their events."""
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,8 +11,9 @@ from typing_extensions import TypedDict
 from agent_or_not.benchmarks import records
 from agent_or_not.benchmarks.faults.matrix import CLEAN, is_matrix
 from agent_or_not.benchmarks.report.build import is_whole
-from agent_or_not.benchmarks.store import LOCAL_RESULTS, MANIFEST, TRIALS, StoredRun
+from agent_or_not.benchmarks.store import LOCAL_RESULTS, StoredRun
 from agent_or_not.core.errors import InputError
+from agent_or_not.core.run_files import MANIFEST, TRIALS, is_stored_run
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -78,9 +78,7 @@ def describe(path: Path) -> Listed:
 
 
 def _is_run(path: Path) -> bool:
-    """Other programs write a manifest.json too, so it is the trials that tell."""
-    files = (part / name for part in (path, path / CLEAN) for name in (TRIALS, f"{TRIALS}.gz"))
-    return any(map(os.path.isfile, files))  # Unlike Path's method, it never raises.
+    return is_stored_run(path) or is_stored_run(path / CLEAN)
 
 
 def _parts(path: Path) -> list[Path]:

@@ -104,9 +104,10 @@ def _complaint(event: Event) -> str:
 
 
 def _example(run: StoredRun, trial: FailedTrial) -> str | None:
-    if trial.step is None:
-        return None
-    repeat = ["--repeat", str(trial.repeat)] if trial.repeat else []
-    dashed = ["--"] if trial.case.startswith("-") else []
-    words = ["bench", "trace", str(run.path), "--arm", trial.arm, *repeat, *dashed, trial.case]
-    return shlex.join(words)
+    return None if trial.step is None else trace_command(run, trial.case, trial.repeat, trial.arm)
+
+
+def trace_command(run: StoredRun, case: str, repeat: int, arm: str | None = None) -> str:
+    options = [*(["--arm", arm] if arm else []), *(["--repeat", str(repeat)] if repeat else [])]
+    dashed = ["--"] if case.startswith("-") else []
+    return shlex.join(["bench", "trace", str(run.path), *options, *dashed, case])

@@ -38,7 +38,7 @@ def final_claims(trial: Trial) -> Json:
 def unsupported(answer: Json, entries: Sequence[Entry]) -> list[Any]:
     """The answer's values that stand neither in the case's text nor in a tool's result.
 
-    Booleans and a schema's fixed choices are not looked for: no text need spell them out.
+    Booleans, zero and a schema's fixed choices are not looked for: no text need spell them out.
     """
     events = [entry.event for entry in entries]
     # Later user messages come from the harness, and may quote the model's own words back.
@@ -46,7 +46,9 @@ def unsupported(answer: Json, entries: Sequence[Entry]) -> list[Any]:
     seen = "\n".join(told + [e.text for e in events if isinstance(e, ToolResult) and e.ok])
     offers = [e for e in events if isinstance(e, Offer)]
     choices = list(_choices([[o.schema, *(t.parameters for t in o.tools)] for o in offers]))
-    stated = (v for v in _leaves(answer) if not (_admits(v) or isinstance(v, bool) or v in choices))
+    stated = (
+        v for v in _leaves(answer) if not (_admits(v) or isinstance(v, bool) or v in (0, *choices))
+    )
     return [value for value in stated if not _stands_in(seen, value)]
 
 

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.util import find_spec
 
 from agent_or_not.bounded_agent.mcp.settings import read_server
-from agent_or_not.core.errors import InputError
+from agent_or_not.core.errors import missing_extra
 from agent_or_not.core.messages import Json
 from agent_or_not.core.tools import Tool, as_tools
 
@@ -15,7 +15,7 @@ async def open_mcp(servers: Mapping[str, Json | None]) -> AsyncIterator[list[Too
     """Start or reach each server, and stop it afterwards. None means: as set in bench.toml."""
     settings = [read_server(name, given) for name, given in servers.items()]
     if settings and find_spec("mcp") is None:
-        raise InputError("MCP servers need the extra `mcp`. Run: pip install 'agent-or-not[mcp]'")
+        raise missing_extra("An MCP server", "mcp")
     tools: list[Tool] = []
     async with AsyncExitStack() as stack:
         for server in settings:

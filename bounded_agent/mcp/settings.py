@@ -7,15 +7,15 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from agent_or_not.core.config import read_config, read_env
+from agent_or_not.core.config import VARIABLE, read_config, read_env
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.events import Risk
 from agent_or_not.core.messages import Json
 from agent_or_not.core.tools import DEFAULT_TIMEOUT_S
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_NAME = re.compile("auth|key|token|secret|pass|cookie|credential|session", re.IGNORECASE)
 _IN_URL = re.compile(r"://[^/@\s:]*:([^/@\s]+)@|[?&][\w-]*(?:key|token|secret)[\w-]*=([^&\s]+)")
+_ORDINARY = re.compile(r"[A-Za-z]{,11}|\d{,7}")
 _MIN_SECRET_CHARS = 4
 
 
@@ -45,10 +45,17 @@ class Server:
     settings: Settings = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)
 
-    def hide(self, text: str) -> str:
+    def hide(self, text: str, *, in_data: bool = False) -> str:
+        """In data, a setting such as `true`, `3600` or `orders` is left: arms must read it."""
         for secret in self.secrets:
-            text = text.replace(secret, "[hidden]")
+            if not (in_data and _ORDINARY.fullmatch(secret)):
+                text = text.replace(secret, "[hidden]")
         return text
+
+
+def tool_name(server: str, tool: str) -> str:
+    """Providers allow only these characters. The prefix keeps two servers' tools apart."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", f"{server}_{tool}")
 
 
 def read_server(name: str, given: Json | None) -> Server:
@@ -66,7 +73,7 @@ def read_server(name: str, given: Json | None) -> Server:
         return value
 
     def fill(text: str, key: str = "") -> str:
-        filled = _VARIABLE.sub(look_up, text).strip()
+        filled = VARIABLE.sub(look_up, text).strip()
         if _SECRET_NAME.search(key):
             secrets.update((filled, filled.rpartition(" ")[2]))
         secrets.update(password or token for password, token in _IN_URL.findall(filled))

@@ -1,7 +1,6 @@
 """Turning what a server lists into tools: names, risks, argument checks and results."""
 
 import asyncio
-import re
 from collections.abc import Callable
 
 from jsonschema import Draft202012Validator, SchemaError
@@ -12,6 +11,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from agent_or_not.bounded_agent.mcp.connection import Connection
+from agent_or_not.bounded_agent.mcp.settings import tool_name
 from agent_or_not.core.errors import InputError, SetupError
 from agent_or_not.core.events import LOOKUPS, Risk
 from agent_or_not.core.messages import Json, ToolSpec
@@ -52,14 +52,13 @@ async def _list(connection: Connection) -> list[types.Tool]:
 
 def _as_tool(connection: Connection, listed: types.Tool) -> Tool:
     server, hints = connection.server, listed.annotations or types.ToolAnnotations()
-    # Providers allow only these characters. The prefix keeps two servers' tools apart.
-    name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{server.name}_{listed.name}")[:_MAX_NAME_CHARS]
+    name = tool_name(server.name, listed.name)[:_MAX_NAME_CHARS]
     description = " ".join(server.hide(listed.description or "").split())
     risk = server.settings.risk.get(listed.name) or _risk(hints)
 
     async def run(arguments: Json, context: Context) -> str:
         result = await _call(connection, listed.name, arguments, risk)
-        text = server.hide(_text(result))
+        text = server.hide(_text(result), in_data=not result.is_error)
         if result.is_error:
             raise ToolError(one_line(text, 2_000), retryable=None)
         return text

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import Literal, get_args
 
 from agent_or_not.bounded_agent.toolsets import files, processes, search
 from agent_or_not.bounded_agent.toolsets.calculator import calculate
@@ -9,7 +10,8 @@ from agent_or_not.core.errors import InputError
 from agent_or_not.core.text import suggest
 from agent_or_not.core.tools import Tool, ToolError, tool
 
-NAMES = ("basic", "files", "shell", "web", "all")
+ToolsetName = Literal["basic", "files", "shell", "web", "all"]
+NAMES = get_args(ToolsetName)
 MAX_COMMAND_S = 600
 
 

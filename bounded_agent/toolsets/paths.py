@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from agent_or_not.core.run_files import is_stored_run
 from agent_or_not.core.text import one_line
 from agent_or_not.core.tools import ToolError
 
@@ -65,6 +66,4 @@ def is_folder(entry: Path) -> bool:
 
 def is_entered(folder: Path) -> bool:
     """A stored run is passed over too, or a chat would find its own log in every search."""
-    if folder.name in SKIPPED_FOLDERS or not is_folder(folder):
-        return False
-    return not all(os.path.lexists(folder / name) for name in ("manifest.json", "events.jsonl"))
+    return folder.name not in SKIPPED_FOLDERS and is_folder(folder) and not is_stored_run(folder)

@@ -14,6 +14,8 @@ from agent_or_not.tasks.kit.grounding import has_date, has_number, has_text
 from agent_or_not.tasks.kit.matching import is_absent, normal_name, normal_text, same_value
 
 FUZZY_SIMILARITY = 0.9
+_QUALIFIER = re.compile(r"[(（]([^()（）\"“”]*)[)）]")
+"""Brackets with no quoted alias in them. Their words count: Acme (Spain) is not Acme (Peru)."""
 CASES_TRIED = 20
 """How many cases' labels are held against the validator, for advice about `grounded`."""
 
@@ -74,7 +76,7 @@ def _is_similar(given: str, label: str) -> bool:
     """Spelling may differ a little, digits may not: INV-20250001 is not INV-20250002."""
     if re.findall(r"\d+", given) != re.findall(r"\d+", label):
         return False
-    first, second = normal_name(given), normal_name(label)
+    first, second = (normal_name(_QUALIFIER.sub(r" \1", text)) for text in (given, label))
     matcher = SequenceMatcher(None, first, second, autojunk=False)
     return bool(second) and all(
         ratio() >= FUZZY_SIMILARITY for ratio in (matcher.quick_ratio, matcher.ratio)

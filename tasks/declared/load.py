@@ -1,7 +1,6 @@
 """Turn a task file and its cases into a `Task`. Everything wrong with them is raised together."""
 
 import logging
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
@@ -10,7 +9,7 @@ from typing import Any, get_args
 
 from pydantic import BaseModel
 
-from agent_or_not.bounded_agent.mcp.settings import read_server
+from agent_or_not.bounded_agent.mcp.settings import read_server, tool_name
 from agent_or_not.core.answers import explain
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.events import Risk
@@ -28,6 +27,15 @@ from agent_or_not.tasks.kit.documents import DOCUMENT_TOOLS, opening
 from agent_or_not.tasks.readers.cases import read_cases
 from agent_or_not.tasks.readers.labels import Spelling
 from agent_or_not.tasks.readers.problems import Problems, quoted
+
+
+def workspace_of(path: Path) -> list[Path]:
+    """The files that the tools of this task work on."""
+    source = read_source(path)
+    if not source.spec.workspace:
+        return []
+    folder = source.beside(source.spec.workspace)
+    return sorted(folder / file for file in workspace.workspace_files(folder, ()))
 
 
 def load_declared(path: Path, data: Path | None) -> Task:
@@ -121,7 +129,7 @@ def _check_tool_use(
 ) -> None:
     spec, by_name = source.spec, {tool.name: tool for tool in tools}
     # What an MCP server offers is known only once it runs.
-    from_servers = tuple(re.sub(r"[^A-Za-z0-9_-]", "_", name) + "_" for name in spec.mcp)
+    from_servers = tuple(tool_name(name, "") for name in spec.mcp)
     allowable = [*by_name, *get_args(Risk)]
     for name in spec.allow:
         if name not in allowable and not name.startswith(from_servers):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from agent_or_not.bounded_agent.toolsets import ToolsetName
 from agent_or_not.tasks.readers.cells import normalise
 from agent_or_not.tasks.readers.dates import DateOrder
 from agent_or_not.tasks.readers.numbers import DecimalMark
@@ -12,7 +13,6 @@ from agent_or_not.tasks.readers.trees import plain
 
 FieldType = Literal["text", "integer", "number", "date", "boolean", "list"]
 Match = Literal["exact", "tolerance", "fuzzy", "set"]
-ToolsetName = Literal["basic", "files", "shell", "web", "all"]
 
 _TYPE_SYNONYMS = {
     "string": "text",

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from agent_or_not.core import answers, tokens
+from agent_or_not.core.errors import SetupError
 from agent_or_not.core.problem import Gather, Validator
 from agent_or_not.core.shaping import cut
 from agent_or_not.core.text import one_line
@@ -15,6 +16,9 @@ from agent_or_not.core.tools import Context
 from agent_or_not.tasks.declared.checks import ungrounded
 from agent_or_not.tasks.declared.spec import FieldSpec, TaskFile
 from agent_or_not.tasks.kit.documents import DOCUMENT_TOOLS, gather_passages
+
+_WRONGLY_SET_UP = ("unknown_tool", "bad_arguments", "denied")
+"""What loading a task cannot see of a server's tools, which are known only once it runs."""
 
 
 def gather_step(spec: TaskFile) -> Gather:
@@ -27,6 +31,11 @@ def gather_step(spec: TaskFile) -> Gather:
         found = ""
         for call in spec.gather:
             result = await context.call(call.tool, **_filled(call.arguments, context.input))
+            if result.error and result.error.code in _WRONGLY_SET_UP:
+                raise SetupError(
+                    f"The gather step cannot call {call.tool}: {result.error.reason} The pipeline "
+                    "would work without its result. Correct `gather` or `allow` in the task file."
+                )
             found += cut(f"\n\nResult of {call.tool}:\n{result.text}", spare // len(spec.gather))[0]
         rest = replace(context, room_tokens=room - tokens.estimate_text(found))
         return f"{await invoke(passages, rest)}{found}"

@@ -12,11 +12,11 @@ from typing import Any
 from agent_or_not.bounded_agent.toolsets import toolset
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.messages import Json
+from agent_or_not.core.run_files import is_stored_run
 from agent_or_not.core.tools import Context, Tool
 from agent_or_not.tasks.readers.limits import MAX_UNPACKED_BYTES, MB
 
 WORK_IN_A_FOLDER = frozenset({"files", "shell", "all"})
-_RUN_FILE = "trials.jsonl"
 
 
 def trial_tools(names: Iterable[str]) -> list[Tool]:
@@ -61,7 +61,7 @@ def workspace_files(folder: Path, labelled: Iterable[Path]) -> list[Path]:
 def _visible_files(folder: Path) -> Iterator[Path]:
     """Not links, hidden files (.env, .git) or stored runs: they may hold keys or right answers."""
     for parent, folders, names in os.walk(folder):
-        is_run = _RUN_FILE in names
+        is_run = is_stored_run(Path(parent))
         folders[:] = [name for name in folders if not (is_run or name.startswith("."))]
         for name in names:
             file = Path(parent, name)

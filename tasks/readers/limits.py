@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 from types import ModuleType
 
-from agent_or_not.core.errors import InputError
+from agent_or_not.core.errors import InputError, missing_extra
 
 MB = 1024 * 1024
 MAX_FILE_BYTES = 200 * MB
@@ -68,6 +68,4 @@ def import_extra(module: str, kind: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise InputError(
-            f'Reading {kind} files needs an extra. Run: pip install ".[documents]"'
-        ) from error
+        raise missing_extra(f"Reading {kind} files", "documents") from error

@@ -42,6 +42,10 @@ class _Reading:
     def only_mark(self) -> DecimalMark | None:
         return next(iter(self.values)) if len(self.values) == 1 else None
 
+    @property
+    def whole(self) -> "_Reading":
+        return _Reading({mark: n for mark, n in self.values.items() if n == int(n)})
+
 
 def read_numbers(
     cells: Sequence[Cell],
@@ -60,7 +64,7 @@ def read_numbers(
     `problems` is given, added to it and read as None.
     """
     readings = [_read(cell.text) for cell in cells]
-    shown = _marks_shown(cell.text for cell in cells)
+    shown = _marks_shown((cell.text for cell in cells), whole=whole)
     mark = decimal or (shown.pop() if len(shown) == 1 else None)
     found = problems or Problems()
     numbers: list[float | None] = []
@@ -91,19 +95,18 @@ def is_number(text: str) -> bool:
     return bool(_read(text).values)
 
 
-def _marks_shown(texts: Iterable[str]) -> set[DecimalMark]:
-    typed = (text for text in texts if not isinstance(text, StoredNumber))
-    return {mark for text in typed if (mark := _read(text).only_mark)}
+def _marks_shown(texts: Iterable[str], *, whole: bool = False) -> set[DecimalMark]:
+    """Among whole numbers 1.500 is 1500, and so shows that 2.000 is 2000."""
+    typed = (_read(text) for text in texts if not isinstance(text, StoredNumber))
+    return {mark for each in typed if (mark := (each.whole if whole else each).only_mark)}
 
 
 def _candidates(
     text: str, reading: _Reading, whole: bool, mark: DecimalMark | None, likely: DecimalMark | None
 ) -> list[Decimal]:
-    values = reading.values
+    values = (reading.whole if whole else reading).values
     if mark and not isinstance(text, StoredNumber):
         values = {mark: values[mark]} if mark in values else {}
-    if whole:
-        values = {key: value for key, value in values.items() if value == int(value)}
     return [values[likely]] if likely in values else sorted(set(values.values()))
 
 

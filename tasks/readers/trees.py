@@ -33,12 +33,20 @@ class Map(dict[str, Any]):
         self.lines: dict[str, int] = {}
 
 
+class _Truth(str):
+    """An unquoted `true` or `false` in YAML. It is text, unless no schema says what it is."""
+
+    __slots__ = ()
+
+
 def plain(tree: Any) -> Any:
     """The tree as ordinary JSON data, for values that no schema describes."""
     if isinstance(tree, dict):
         return {key: plain(value) for key, value in tree.items()}
     if isinstance(tree, list):
         return [plain(item) for item in tree]
+    if isinstance(tree, _Truth):
+        return tree.lower() == "true"
     return json.loads(tree) if isinstance(tree, StoredNumber) and _NUMBER.fullmatch(tree) else tree
 
 
@@ -187,6 +195,8 @@ class _YamlBuilder:
             return text
         if re.match(r" #\d", self._text[node.end_mark.index : node.end_mark.index + 3]):
             raise self._error(node, "YAML drops all after ' #'. Put the value in quotes.")
+        if text.lower() in ("true", "false"):
+            return _Truth(text)
         return None if text in ("", "~", "null", "Null", "NULL") else _json_number(text)
 
     def _mapping(self, node: yaml.Node, depth: int) -> Map:

@@ -101,6 +101,8 @@ def test_a_validator_that_would_reject_the_labels_is_warned_of(tmp_path, caplog)
         ({}, None, None, 1),
         ({"match": "fuzzy"}, "Acme", "Acme Corp", 1),
         ({"match": "fuzzy"}, "Northwind Trader", "Northwind Traders", 1),
+        ({"match": "fuzzy"}, "Approved (final)", "Approved (revoked)", 0),
+        ({"match": "fuzzy"}, 'Acme Corp (the "Buyer")', "Acme", 1),
         ({"match": "fuzzy"}, "Southwind", "Northwind", 0),
         ({"match": "fuzzy"}, "INV-202500001", "INV-202500002", 0),
         ({"type": "number"}, 1.01, 1, 0),

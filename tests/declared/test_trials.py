@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 
 from agent_or_not.tasks.declared.load import load_declared
-from tests.support.cli import bench_json
+from agent_or_not.tasks.declared.spec import GatherCall
+from agent_or_not.tasks.loading import load_task
+from agent_or_not.tasks.readers.trees import read_yaml
+from tests.support.cli import bench, bench_json
 from tests.support.scripted import ScriptedModel, answering, calls, play
 from tests.support.server import ChatServer, answer
 
@@ -55,6 +58,8 @@ def files(tmp_path):
     (folder / "bill.txt").write_text(BILL)
     (folder / ".env").write_text("KEY=1")
     (folder / "results" / "trials.jsonl").write_text("{}")
+    (folder / "packed").mkdir()
+    (folder / "packed" / "trials.jsonl.gz").write_text("{}")
     return folder
 
 
@@ -71,7 +76,7 @@ async def test_each_trial_has_its_own_workspace_without_labels(tmp_path, files):
         _, sent = await trial_of(task, "agent", *steps)
         listing, _, written, outside = (messages[-1] for messages in sent[1:])
         assert "bill.txt" in listing
-        assert not any(name in listing for name in ("new.txt", ".env", "results"))
+        assert not any(name in listing for name in ("new.txt", ".env", "results", "packed"))
         assert "mine" in written
         assert "expected" not in outside
     assert not (files / "new.txt").exists()
@@ -95,3 +100,29 @@ def test_an_mcp_server_named_in_the_file_serves_the_run(tmp_path):
     with ChatServer(lambda body: answer(body, RIGHT)) as model:
         bench_json("run", "t.yaml", "--mode", "pipeline", *model.flags, cwd=tmp_path)
     assert "4321" in model.requests[0]["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize(
+    "call", ["{tool: shop_ad}", "{tool: shop_add, arguments: {a: true, b: 1}}"]
+)
+def test_a_look_up_that_can_never_work_stops_the_run(tmp_path, call):
+    script = Path(__file__).parents[1] / "support" / "mcp_server.py"
+    server = json.dumps({"command": sys.executable, "args": [str(script)]})
+    task_in(tmp_path, f"mcp:\n  shop: {server}\ngather: [{call}]\n")
+    with ChatServer(lambda body: answer(body, RIGHT)) as model:
+        done = bench("run", "t.yaml", "--mode", "pipeline", *model.flags, cwd=tmp_path, code=2)
+    assert ("The gather step cannot call" in done.stderr, model.requests) == (True, [])
+
+
+def test_arguments_keep_the_types_that_they_are_written_in(tmp_path):
+    (tmp_path / "call.yaml").write_text('{tool: x, arguments: {a: true, b: "true", c: [False]}}')
+    call = GatherCall(**read_yaml(tmp_path / "call.yaml")[0])
+    assert call.arguments == {"a": True, "b": "true", "c": [False]}
+
+
+def test_an_edit_in_the_workspace_changes_the_tasks_hash(tmp_path, files):
+    task_in(tmp_path, "toolsets: [files]\nworkspace: files\n")
+    before = load_task(str(tmp_path / "t.yaml")).task_hash
+    assert load_task(str(tmp_path / "t")).task_hash == before
+    (files / "bill.txt").write_text("Paid.")
+    assert load_task(str(tmp_path / "t.yaml")).task_hash != before

@@ -8,9 +8,9 @@ OPENING = """\
 # Commands
 
 This page is made from the commands themselves. `bench COMMAND --help` shows the same, and
-`bench --install-completion` sets up completion in your shell. `agent-or-not` is another name for
-`bench`. Results go to stdout, and progress and warnings to stderr.
-[Runs](runs.md) has the exit codes.
+`bench --install-completion` sets up completion in your shell. `bench --version` prints the version.
+`agent-or-not` is another name for `bench`. Results go to stdout, and progress and warnings to
+stderr. [Runs](runs.md) has the exit codes.
 """
 
 

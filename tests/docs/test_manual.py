@@ -12,12 +12,14 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 from agent_or_not.cli.main import build_app
+from perf import results
 from tests.docs.cli_reference import commands, reference
 from tests.support.cli import environment
 from tests.support.server import ChatServer, answer
-from tests.support.shared import ROOT
+from tests.support.shared import ROOT, shared_path
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("tasks/*/*.md"))]
+PATTERNS = ("README.md", "results/*.md", "docs/*.md", "tasks/*/*.md")
+PAGES = [page for pattern in PATTERNS for page in sorted(ROOT.glob(pattern))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
@@ -83,6 +85,13 @@ def test_the_toolset_example_runs(monkeypatch):
 def test_the_reference_is_current():
     page = (ROOT / "docs" / "cli.md").read_text("utf-8")
     assert page == reference(), "run: python -m tests.docs.cli_reference > docs/cli.md"
+
+
+@pytest.mark.parametrize("published", [None, "data/published"])
+def test_the_tables_of_results_are_what_the_runs_give(published):
+    for page, text in results.rewritten(published and shared_path(published)).items():
+        assert page.read_text("utf-8") == text, "run: python -m perf.results"
+        assert len(re.findall(r"-->\n\|", text)) == text.count("<!-- table:") > 0
 
 
 def test_every_command_has_an_example():

@@ -9,6 +9,7 @@ import pytest
 from pydantic import BaseModel
 
 from agent_or_not.benchmarks.decision.criteria import Criteria
+from agent_or_not.benchmarks.own_arms.environment import without_provider_keys
 from agent_or_not.benchmarks.planning import make_plan
 from agent_or_not.benchmarks.report.build import build_report
 from agent_or_not.benchmarks.runs import resume_run, start_run
@@ -269,3 +270,25 @@ def test_a_model_spelt_twice_is_one_and_the_embedded_one_takes_no_url(server):
     plan = plan_for(server, task_of(), mode="pipeline", models=models)
     assert [endpoint.embedded for endpoint in plan.endpoints] == [False, True]
     assert (len(plan.arms), plan.concurrency) == (2, 1)
+
+
+def test_an_arm_keeps_its_path_and_gets_no_key_of_an_unused_model(server, monkeypatch):
+    folder = Path("project-name-here").resolve()
+    folder.mkdir()
+    Path("bench.toml").write_text(
+        '[providers.openai-chat]\nheaders = {X-Title = "project-name-here"}\n'
+        '[providers.groq]\nheaders = {X-Team = "${TEAM_PASS}"}\n'
+        '[providers.groq.models.big]\nkey_env = "BIG_KEY"\n'
+    )
+    for name, value in (("TOOLS", folder), ("TEAM_PASS", "one"), ("BIG_KEY", "two")):
+        monkeypatch.setenv(name, str(value))
+    kept = without_provider_keys(plan_for(server).endpoints)
+    assert {"TOOLS", "TEAM_PASS", "BIG_KEY"} & kept.keys() == {"TOOLS"}
+
+
+async def test_a_command_runs_in_the_folder_that_it_was_given_in(server, monkeypatch):
+    Path("arm.py").write_text(PRELUDE + "print(ask())")
+    plan = plan_for(server, mode="mine", own_arms=(COMMAND,))
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    assert {trial.score for trial in (await start_run(plan, Criteria())).trials()} == {1}

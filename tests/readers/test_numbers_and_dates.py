@@ -43,6 +43,8 @@ def test_the_column_decides_the_decimal_mark():
     assert read_numbers(column("1.234", "2.5")) == [1.234, 2.5]
     assert read_numbers(column("1.234"), decimal=",") == [1234]
     assert read_numbers(column("1.234", "7"), whole=True) == [1234, 7]
+    assert read_numbers(column("1.500", "2.000"), whole=True, likely=".") == [1500, 2000]
+    assert read_numbers(column("1,500", "2,000"), whole=True, likely=",") == [1500, 2000]
     with pytest.raises(InputError, match=r"t.csv:3: x: '1,234' may be 1.234 or 1234. Set MARK"):
         read_numbers(column("7", "1,234"), setting="MARK")
 

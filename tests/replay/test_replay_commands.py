@@ -113,11 +113,19 @@ async def test_verdicts_and_own_arms_are_carried_over_and_said_to_be(tmp_path):
         flags = [*server.flags, "--mode", "pipeline", "--arm", "mine=task.py:own", "--out", "run"]
         bench("run", "task.py", *flags, cwd=tmp_path)
     again, found = await replay_run(tmp_path / "run", tmp_path / "again")
-    assert (found.reproduced, found.carried_over, found.changed_scores) == (1, 1, 0)
+    assert (found.reproduced, found.copied, found.changed_scores) == (1, 1, 0)
     assert [trial.score for trial in again.trials()] == [1, 1]
     assert "not asked again" in str(again.manifest.notes)
     assert "Own arms" in str(again.manifest.notes)
 
     (tmp_path / "task.py").write_text(JUDGED.replace("crimson", "green"))
     _, rescore = await rescore_run(tmp_path / "run", tmp_path / "rescored")
-    assert (rescore.carried_over, rescore.changed_scores) == (2, 0)
+    assert (rescore.kept_scores, rescore.changed_scores) == (2, 0)
+
+    (tmp_path / "task.py").write_text(JUDGED.replace("same hue", "same word"))
+    rescored, rescore = await rescore_run(tmp_path / "run", tmp_path / "other-rubric")
+    assert (rescore.kept_scores, "arm mine" in rescored.manifest.versions) == (2, True)
+
+    (tmp_path / "task.py").write_text(JUDGED.replace('"crimson"})', '"crimson"}, data=1)'))
+    _, found = await replay_run(tmp_path / "run", tmp_path / "other-data")
+    assert [each.what for each in found.divergences] == ["the case's input or data has changed"] * 2

@@ -9,6 +9,7 @@ from agent_or_not.benchmarks import records
 from agent_or_not.benchmarks.runs import resume_run
 from agent_or_not.benchmarks.store import StoredRun
 from agent_or_not.core.errors import RunPaused
+from tests.support.cli import bench, bench_json
 from tests.support.server import ChatServer, answer
 from tests.support.sums import write_task
 
@@ -128,3 +129,24 @@ def test_until_decided_stops_early_and_stays_stopped(tmp_path, server, start):
     sent = len(server.requests)
     assert resume(tmp_path).manifest.sequential
     assert len(server.requests) == sent
+
+
+UNORDERED = """
+from pydantic import create_model
+from agent_or_not import Case, Task
+words = set("abcdefghij")
+cases = [Case(name, name, {"words": words}, data={"w": words, "b": b"\\x89"}) for name in "ab"]
+task = Task(instructions="List.", schema=create_model("Answer", words=list[str]), cases=cases)
+"""
+
+
+@pytest.mark.parametrize("named", ["words.py", "notes"])
+def test_a_run_resumes_in_another_process_and_folder(tmp_path, named):
+    (tmp_path / "words.py").write_text(UNORDERED)
+    (tmp_path / "notes.yaml").write_text("instructions: List.\nfields: {words: list}\ncases: c.csv")
+    (tmp_path / "c.csv").write_text("input,words\na,a\nb,b\n")
+    with ChatServer(lambda body: answer(body, {"words": ["a"]})) as server:
+        words = ["run", named, *server.flags, "--limit", 1, "--out", "run"]
+        bench(*words, cwd=tmp_path, env={"PYTHONHASHSEED": "1"})
+        elsewhere = {"cwd": tmp_path / "run", "env": {"PYTHONHASHSEED": "2"}}
+        assert bench_json("resume", ".", "--limit", 2, **elsewhere)["cases"] == 2

@@ -8,6 +8,7 @@ import pytest
 
 from agent_or_not.bounded_agent import mcp
 from agent_or_not.bounded_agent.mcp import connection, open_mcp
+from agent_or_not.bounded_agent.mcp.settings import read_server
 from agent_or_not.core.errors import InputError, SetupError
 from agent_or_not.core.policy import Policy
 from tests.support.tools import caller
@@ -111,4 +112,11 @@ async def test_the_extra_is_named_where_it_is_missing(monkeypatch):
     monkeypatch.setattr(mcp, "find_spec", lambda name: None)
     async with open_mcp({}) as tools:
         assert tools == []
-    assert "agent-or-not[mcp]" in await failure_of({"command": "x"}, InputError)
+    assert ".[mcp]" in await failure_of({"command": "x"}, InputError)
+
+
+def test_a_plain_setting_does_not_garble_results():
+    env = {"USE_AUTH": "true", "SESSION_TIMEOUT": "3600", "API_KEY": "k3y-9"}
+    server = read_server("shop", {"command": "x", "env": env})
+    assert server.hide("true 3600 k3y-9", in_data=True) == "true 3600 [hidden]"
+    assert server.hide("true 3600 k3y-9") == "[hidden] [hidden] [hidden]"

@@ -1,7 +1,6 @@
 """What the page takes from the event logs: the traces that fit, and input tokens by turn."""
 
 import json
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field
 from agent_or_not.benchmarks.decision import units
 from agent_or_not.benchmarks.store import StoredRun
 from agent_or_not.benchmarks.traces import timeline
+from agent_or_not.benchmarks.traces.failures import trace_command
 from agent_or_not.benchmarks.traces.redaction import redact_log, redact_trial
 from agent_or_not.benchmarks.traces.steps import input_tokens_by_turn, step_numbers
 from agent_or_not.core import events
@@ -95,10 +95,9 @@ def _input(entries: Sequence[Entry]) -> str:
 
 def _round(run: StoredRun, fault: str, case: str, repeat: int, by_arm: Mapping[str, Json]) -> Json:
     names = [fault, f"repeat {repeat}" if run.manifest.repeats > 1 else ""]
-    options = [*(["--repeat", str(repeat)] if repeat else []), *["--"] * case.startswith("-")]
     return {
         "name": printable(", ".join(filter(None, names))),
-        "command": printable(shlex.join(["bench", "trace", str(run.path), *options, case])),
+        "command": printable(trace_command(run, case, repeat)),
         "arms": [by_arm.get(arm) for arm in run.manifest.arms],
     }
 

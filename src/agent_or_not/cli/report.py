@@ -122,10 +122,10 @@ def _open(page: Path) -> bool:
 
 
 def _write(path: Path, text: str, format: str) -> None:
-    from agent_or_not.benchmarks.store import EVENTS, MANIFEST, TRIALS
+    from agent_or_not.core.run_files import EVENTS, MANIFEST, PACKED, TRIALS
 
     target = path.resolve()
-    name = target.name.lower().removesuffix(".gz")
+    name = target.name.lower().removesuffix(PACKED)
     if name in (MANIFEST, TRIALS, EVENTS) and target.with_name(MANIFEST).exists():
         raise InputError(f"{path} is part of a run. Choose another file for -o.")
     # Excel reads a CSV as UTF-8 only if it starts with a byte order mark.

@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import tomllib
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -15,6 +16,8 @@ from agent_or_not.core.text import one_line, suggest
 
 CONFIG_FILE = "bench.toml"
 ENV_FILE = ".env"
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+"""How a setting refers to the environment."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,3 +19,9 @@ class RunPaused(BenchError):
     """The run cannot go on now, for a reason that passes. What has finished is stored."""
 
     exit_code = 3
+
+
+def missing_extra(what: str, extra: str) -> InputError:
+    return InputError(
+        f'{what} needs an extra. In your clone of agent-or-not, run: pip install ".[{extra}]"'
+    )

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
-from agent_or_not.core.config import CONFIG_FILE, ENV_FILE
+from agent_or_not.core.config import CONFIG_FILE, ENV_FILE, VARIABLE
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.messages import Json
 from agent_or_not.core.text import one_line
@@ -17,7 +17,6 @@ BASE_URL_KEY_ENV = "BENCH_API_KEY"
 AZURE_ENDPOINT_ENV = "AZURE_OPENAI_ENDPOINT"
 
 _PATHS = {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"}
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SHORTEST_SECRET = 4
 
 
@@ -99,7 +98,7 @@ def access_for(
     headers = _login(parts) | key_headers(provider, key) | custom
     secrets = _secrets(parts, headers)
     secrets += [
-        env[v] for text in provider.headers.values() for v in _VARIABLE.findall(text) if v in env
+        env[v] for text in provider.headers.values() for v in VARIABLE.findall(text) if v in env
     ]
     return Access(
         url_for(name, provider, base_url, env),
@@ -181,9 +180,9 @@ def _expand(headers: Mapping[str, str], env: Mapping[str, str]) -> dict[str, str
         what = f"{CONFIG_FILE}: the header {one_line(name.partition(':')[0])}"
         if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
             raise InputError(f'{what} has a bad name. Write headers = {{"X-Name" = "value"}}.')
-        if unset := [each for each in _VARIABLE.findall(text) if not env.get(each)]:
+        if unset := [each for each in VARIABLE.findall(text) if not env.get(each)]:
             raise InputError(f"{what} needs {unset[0]}. Set it in the environment or {ENV_FILE}.")
-        value = _VARIABLE.sub(lambda match: env[match[1]], text).strip()
+        value = VARIABLE.sub(lambda match: env[match[1]], text).strip()
         _check_header_value(value, what)
         expanded[name.lower()] = value
     return expanded

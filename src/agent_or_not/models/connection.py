@@ -15,7 +15,8 @@ from agent_or_not.core.text import one_line
 from agent_or_not.core.usage import Usage
 from agent_or_not.models.access import Access, is_loopback
 
-_FIRST_CONTACT_S = 2.0
+_FIRST_CONTACT_S = {"http": 2.0, "https": 8.0}
+"""A wrong address should fail soon, but a distant host needs time for its handshake."""
 _CONNECT_S = 15.0
 _HEADERS = {
     "content-type": "application/json",
@@ -48,7 +49,7 @@ class Connection:
         self, body: bytes, headers: dict[str, str], idle_timeout_s: float | None
     ) -> AsyncIterator[httpx.Response]:
         """Only a stream has an idle timeout. Failures of the network are raised as our errors."""
-        connect_s = _CONNECT_S if self._has_answered else _FIRST_CONTACT_S
+        connect_s = _CONNECT_S if self._has_answered else _FIRST_CONTACT_S[self._url.scheme]
         if idle_timeout_s is not None and self._url.scheme == "http":
             # llama.cpp hangs up after a stream without saying so, which would fail the next
             # request. Without TLS a new connection costs next to nothing.

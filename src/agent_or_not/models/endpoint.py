@@ -10,9 +10,7 @@ from agent_or_not.core.model import ModelInfo
 from agent_or_not.models.access import Access
 from agent_or_not.models.prices import Prices
 from agent_or_not.models.providers import EMBEDDED, Provider
-
-TIER_FIELDS = ("service_tier", "speed")
-"""The fields, of a request and of a reply, that select among a model's prices."""
+from agent_or_not.models.wire.decoded import TIER_FIELDS
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from agent_or_not.core.text import suggest
 from agent_or_not.models.access import Access, access_for, is_loopback, key_headers, url_for
 from agent_or_not.models.endpoint import Endpoint
 from agent_or_not.models.limiter import Limiter
-from agent_or_not.models.local import DEFAULT_MODEL
+from agent_or_not.models.local import DEFAULT_MODEL, MAX_WINDOW
 from agent_or_not.models.local.source import parse_source
 from agent_or_not.models.prices import Prices, find_listing
 from agent_or_not.models.providers import (
@@ -28,7 +28,7 @@ from agent_or_not.models.providers import (
 
 _CONCURRENCY = 8
 _UNKNOWN_WINDOW = 128_000
-_EMBEDDED_WINDOW = 8192
+_SHAPING = {"wire", "body", "structured_output", "tool_choice", "prices"}
 _EMBEDDED_OUTPUT_TOKENS = 512
 
 
@@ -65,7 +65,7 @@ def _embedded(model: str, base_url: str | None, stream: bool) -> Endpoint:
         )
     info = ModelInfo(
         f"{EMBEDDED}:{model}",
-        _EMBEDDED_WINDOW,
+        MAX_WINDOW,
         _EMBEDDED_OUTPUT_TOKENS,
         prompted_tools=True,
         retries=1,
@@ -84,7 +84,7 @@ def _remote(config: Config, name: str, model: str, base_url: str | None, stream:
     vendor_url = None if is_loopback(url) else url
     listing = find_listing(model, vendor_url, PRICE_LISTS.get(name))
     window = settings.context_window or (listing and listing.context_window) or _UNKNOWN_WINDOW
-    shaping = settings.model_dump_json(include={"wire", "body", "structured_output", "prices"})
+    shaping = settings.model_dump_json(include=_SHAPING)
     info = ModelInfo(
         f"{name}:{model}",
         window,

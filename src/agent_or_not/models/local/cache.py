@@ -18,8 +18,8 @@ from agent_or_not.core.errors import InputError, SetupError
 from agent_or_not.models.local.checkpoint import (
     SMALL_FILES,
     USE_GGUF,
-    Unconvertible,
     read_checkpoint,
+    unconvertible,
 )
 from agent_or_not.models.local.progress import Reporter
 from agent_or_not.models.local.source import Source
@@ -127,7 +127,7 @@ def _build(source: Source, downloads: Path, target: Path, reporter: Reporter) ->
     _download_small_files(repository)
     checkpoint = read_checkpoint(downloads)
     if repository.size_bytes(checkpoint.weight_files[0]) is None:
-        raise Unconvertible("it has no safetensors weights")
+        raise unconvertible("it has no safetensors weights")
     _download_weights(repository, checkpoint.weight_files, _CONVERTED_SHARE, reporter)
     convert(checkpoint, source.quantisation, target, reporter)
 

@@ -22,9 +22,8 @@ _PLAIN_LLAMA = {
 }
 
 
-class Unconvertible(InputError):
-    def __init__(self, reason: str) -> None:
-        super().__init__(f"Cannot convert this model: {reason}. {USE_GGUF}")
+def unconvertible(reason: str) -> InputError:
+    return InputError(f"Cannot convert this model: {reason}. {USE_GGUF}")
 
 
 @dataclass(frozen=True)
@@ -66,29 +65,29 @@ def read_checkpoint(folder: Path) -> Checkpoint:
         architecture = _architecture(_read_json(folder / "config.json"))
         return Checkpoint(folder, architecture, _tokenizer(folder), _weight_files(folder))
     except (KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
-        raise Unconvertible(f"its settings are incomplete or malformed ({error!r})") from error
+        raise unconvertible(f"its settings are incomplete or malformed ({error!r})") from error
 
 
 def _read_json(path: Path) -> Any:
     if not path.is_file():
-        raise Unconvertible(f"it has no {path.name}")
+        raise unconvertible(f"it has no {path.name}")
     try:
         return json.loads(path.read_bytes())
     except ValueError as error:
-        raise Unconvertible(f"its {path.name} is not valid JSON") from error
+        raise unconvertible(f"its {path.name} is not valid JSON") from error
 
 
 def _architecture(config: dict[str, Any]) -> Architecture:
     if config.get("architectures") != ["LlamaForCausalLM"]:
-        raise Unconvertible(
+        raise unconvertible(
             f"its architecture is {config.get('architectures')!r}, not LlamaForCausalLM"
         )
     for setting, plain in _PLAIN_LLAMA.items():
         if config.get(setting, plain) != plain:
-            raise Unconvertible(f"it sets {setting}")
+            raise unconvertible(f"it sets {setting}")
     rope = config.get("rope_parameters") or config
     if rope.get("rope_type", "default") != "default" or rope.get("partial_rotary_factor", 1) != 1:
-        raise Unconvertible("it scales its rotary embeddings")
+        raise unconvertible("it scales its rotary embeddings")
     width, heads = int(config["hidden_size"]), int(config["num_attention_heads"])
     return Architecture(
         layers=int(config["num_hidden_layers"]),
@@ -108,7 +107,7 @@ def _architecture(config: dict[str, Any]) -> Architecture:
 def _tokenizer(folder: Path) -> Tokenizer:
     spec = _read_json(folder / "tokenizer.json")
     if not _splits_like_smollm(spec):
-        raise Unconvertible("its tokenizer is not the byte-level BPE of the SmolLM family")
+        raise unconvertible("its tokenizer is not the byte-level BPE of the SmolLM family")
     settings = _read_json(folder / "tokenizer_config.json")
     added = spec.get("added_tokens", [])
     ids = spec["model"]["vocab"] | {token["content"]: token["id"] for token in added}
@@ -159,5 +158,5 @@ def _weight_files(folder: Path) -> tuple[str, ...]:
         return ("model.safetensors",)
     files = sorted(set(_read_json(folder / INDEX_FILE)["weight_map"].values()))
     if any(Path(file).name != file for file in files):
-        raise Unconvertible(f"its {INDEX_FILE} names files outside the model's folder")
+        raise unconvertible(f"its {INDEX_FILE} names files outside the model's folder")
     return tuple(files)

@@ -8,7 +8,7 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_or_not.models.local.checkpoint import Architecture, Checkpoint, Tokenizer, Unconvertible
+from agent_or_not.models.local.checkpoint import Architecture, Checkpoint, Tokenizer, unconvertible
 from agent_or_not.models.local.progress import Reporter
 from agent_or_not.models.local.tensors import StoredTensor, list_tensors
 
@@ -92,12 +92,12 @@ def _match_tensors(checkpoint: Checkpoint) -> dict[_Part, StoredTensor]:
     for part in _parts(checkpoint.architecture):
         tensor = stored.pop(part.stored_name, None)
         if tensor is None or tensor.shape != part.shape:
-            raise Unconvertible(f"it has no tensor {part.stored_name} of shape {part.shape}")
+            raise unconvertible(f"it has no tensor {part.stored_name} of shape {part.shape}")
         matched[part] = tensor
     for name in stored:
         # Some checkpoints also store a tied output layer or the rotary table; both are derived.
         if name != "lm_head.weight" and not name.endswith("rotary_emb.inv_freq"):
-            raise Unconvertible(f"a plain Llama has no tensor {name!r}")
+            raise unconvertible(f"a plain Llama has no tensor {name!r}")
     return matched
 
 
@@ -134,7 +134,7 @@ def _describe_architecture(writer: gguf.GGUFWriter, model: Architecture) -> None
 def _describe_tokenizer(writer: gguf.GGUFWriter, tokenizer: Tokenizer, size: int) -> None:
     texts = {token_id: text for text, token_id in tokenizer.ids.items()}
     if max(texts) >= size:
-        raise Unconvertible("its tokenizer has more tokens than its weights")
+        raise unconvertible("its tokenizer has more tokens than its weights")
     kinds = dict.fromkeys(texts, gguf.TokenType.NORMAL)
     for token_id, special in tokenizer.special_by_added_id.items():
         kinds[token_id] = gguf.TokenType.CONTROL if special else gguf.TokenType.USER_DEFINED

@@ -19,13 +19,12 @@ from typing import IO
 import httpx
 
 from agent_or_not.core.errors import InputError, SetupError
+from agent_or_not.models.local import MAX_WINDOW
 from agent_or_not.models.local.cache import cache_folder, prepare
 from agent_or_not.models.local.cores import thread_count
 from agent_or_not.models.local.progress import Reporter
 from agent_or_not.models.local.slots import SLOTS
 from agent_or_not.models.local.source import Source, parse_source
-
-MAX_WINDOW = 8192
 
 _CLEAN_UP_S = 2.0
 # All that the child inherits: what Python and the native libraries need, and so no keys.

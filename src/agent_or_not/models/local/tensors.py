@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent_or_not.core.errors import InputError
-from agent_or_not.models.local.checkpoint import Unconvertible
+from agent_or_not.models.local.checkpoint import unconvertible
 
 _STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _LENGTH_BYTES = 8
@@ -38,7 +38,7 @@ class StoredTensor:
 
 def list_tensors(path: Path) -> dict[str, StoredTensor]:
     if not path.is_file():
-        raise Unconvertible(f"it has no {path.name}")
+        raise unconvertible(f"it has no {path.name}")
     try:
         return _read_header(path)
     except (ValueError, KeyError, TypeError, AttributeError, IndexError) as error:
@@ -53,7 +53,7 @@ def _read_header(path: Path) -> dict[str, StoredTensor]:
     tensors = {}
     for name, entry in header.items():
         if entry["dtype"] not in _STORED_AS:
-            raise Unconvertible(f"its weights are stored as {entry['dtype']!r}")
+            raise unconvertible(f"its weights are stored as {entry['dtype']!r}")
         offset_bytes = _LENGTH_BYTES + header_bytes + entry["data_offsets"][0]
         tensor = StoredTensor(path, entry["dtype"], tuple(entry["shape"]), offset_bytes)
         if offset_bytes + tensor.size_bytes > path.stat().st_size:

@@ -79,9 +79,12 @@ def arguments_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+TIER_FIELDS = ("service_tier", "speed")
+"""The fields, of a request and of a reply, that select among a model's prices."""
+
+
 def tier_in(*parts: Json) -> dict[str, str]:
-    keys = ("service_tier", "speed")
-    return {key: part[key] for part in parts for key in keys if text_of(part.get(key))}
+    return {key: part[key] for part in parts for key in TIER_FIELDS if text_of(part.get(key))}
 
 
 def usage_of(

@@ -1,0 +1,36 @@
+"""Hashes that are stored with a run, and so must come out the same in every process."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+
+def digest(parts: Iterable[bytes]) -> str:
+    whole = hashlib.sha256()
+    for part in parts:
+        whole.update(part)
+    return whole.hexdigest()[:16]
+
+
+def fingerprint(value: Any) -> bytes:
+    """Of an object that JSON cannot hold, only the type counts."""
+    return to_json(without_sets(value), bytes_mode="hex", fallback=lambda odd: type(odd).__name__)
+
+
+def without_sets(value: Any) -> Any:
+    """With each set as a sorted list, since a set's order differs from process to process."""
+    if isinstance(value, BaseModel):
+        value = value.model_dump(by_alias=True)
+    elif is_dataclass(value) and not isinstance(value, type):
+        value = {each.name: getattr(value, each.name) for each in fields(value)}
+    if isinstance(value, dict):
+        return {key: without_sets(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(without_sets, value))
+    if isinstance(value, set | frozenset):
+        return sorted(map(without_sets, value), key=fingerprint)
+    return value
