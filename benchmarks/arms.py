@@ -1,10 +1,10 @@
 """The arms of a run: which ones, on which models, from simple to complex."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from agent_or_not.benchmarks.arm_names import BUILT_IN, arm_name
+from agent_or_not.benchmarks.arm_names import BUILT_IN, MODES, arm_name, built_in_arms
 from agent_or_not.benchmarks.own_arms.spec import Spec, parse_specs
 from agent_or_not.benchmarks.settings import Settings
 from agent_or_not.bounded_agent.agent import agent
@@ -13,8 +13,6 @@ from agent_or_not.core.harness import Arm
 from agent_or_not.core.text import suggest
 from agent_or_not.pipelines.hybrid import hybrid
 from agent_or_not.pipelines.pipeline import pipeline, repair
-
-MODES = {"both": ("pipeline", "agent"), "all": BUILT_IN}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,17 +47,6 @@ def built_in_arm(name: str, settings: Settings) -> Arm:
         "agent": partial(agent, strategy=settings.context),
     }
     return arms[name]
-
-
-def built_in_arms(mode: str, own: Collection[str] = ()) -> list[str]:
-    """Those that `mode` names, from simple to complex. It may also name the user's `own`."""
-    names = {arm for part in mode.split(",") for arm in MODES.get(part.strip(), (part.strip(),))}
-    for name in sorted(names - {*BUILT_IN, *own}):
-        raise InputError(
-            f"There is no mode or arm {name!r}. {suggest(name, [*MODES, *BUILT_IN, *own])} "
-            "Join several with commas."
-        )
-    return [name for name in BUILT_IN if name in names]
 
 
 def _ordered(every: list[Entrant], order: str) -> list[Entrant]:

@@ -3,15 +3,15 @@
 Nothing here calls a model or writes a file, so a mistake costs nothing.
 """
 
-import shlex
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from agent_or_not.benchmarks import schedule
 from agent_or_not.benchmarks.arm_names import kind_of
 from agent_or_not.benchmarks.arms import Entrant, entrants
-from agent_or_not.benchmarks.decision.criteria import CRITERIA_FLAGS, Criteria
+from agent_or_not.benchmarks.command import command_for
+from agent_or_not.benchmarks.decision.criteria import Criteria
 from agent_or_not.benchmarks.faults.spec import check_tools, parse_faults
 from agent_or_not.benchmarks.judge import choose_judge, judging_notes
 from agent_or_not.benchmarks.manifest import Manifest
@@ -24,15 +24,6 @@ from agent_or_not.models.endpoint import Endpoint
 from agent_or_not.models.providers import EMBEDDED
 from agent_or_not.models.registry import resolve
 from agent_or_not.tasks.loading import LoadedTask, load_task
-
-_FLAGS = {
-    "models": "--model",
-    "own_arms": "--arm",
-    "max_run_cost_usd": "--max-run-cost",
-    "max_cost_usd": "--max-cost",
-    "timeout_s": "--timeout",
-    **CRITERIA_FLAGS,
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,21 +135,6 @@ def _endpoints(settings: Settings) -> list[Endpoint]:
         for spec in settings.models or (None,)
     )
     return list({endpoint.name: endpoint for endpoint in named}.values())
-
-
-def command_for(settings: Settings, criteria: Criteria) -> str:
-    """The command line that makes a run with these settings."""
-    given: dict[str, object] = {"mode": settings.mode}
-    for chosen, default in ((settings, Settings(task=settings.task)), (criteria, Criteria())):
-        values = ((f.name, getattr(chosen, f.name)) for f in fields(chosen))
-        given |= {name: value for name, value in values if value != getattr(default, name)}
-    given.pop("limits", None)
-    words = ["bench", "run", settings.task]
-    for name, value in (given | settings.limits).items():
-        flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
-        for each in value if isinstance(value, tuple) else (value,):
-            words += [flag] if each is True else [flag, str(each)]
-    return shlex.join(words)
 
 
 def _max_trial_usd(entrant: Entrant, endpoint: Endpoint, budget: Budget) -> float | None:

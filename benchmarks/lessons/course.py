@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from agent_or_not.benchmarks.arms import built_in_arms
+from agent_or_not.benchmarks.arm_names import built_in_arms
+from agent_or_not.benchmarks.command import command_for
 from agent_or_not.benchmarks.decision.criteria import Criteria
 from agent_or_not.benchmarks.faults.matrix import CLEAN, is_matrix
 from agent_or_not.benchmarks.lessons import arms, endings, failing_tools, growth, sampling
 from agent_or_not.benchmarks.lessons.lesson import Lesson
-from agent_or_not.benchmarks.planning import command_for
 from agent_or_not.benchmarks.store import StoredRun
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.run_files import MANIFEST

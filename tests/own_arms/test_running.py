@@ -282,13 +282,13 @@ def test_an_arm_keeps_its_path_and_gets_no_key_of_an_unused_model(server, monkey
     )
     for name, value in (("TOOLS", folder), ("TEAM_PASS", "one"), ("BIG_KEY", "two")):
         monkeypatch.setenv(name, str(value))
-    kept = without_provider_keys(plan_for(server).endpoints)
+    kept = without_provider_keys(plan_for(server, task_of("lamp")).endpoints)
     assert {"TOOLS", "TEAM_PASS", "BIG_KEY"} & kept.keys() == {"TOOLS"}
 
 
 async def test_a_command_runs_in_the_folder_that_it_was_given_in(server, monkeypatch):
     Path("arm.py").write_text(PRELUDE + "print(ask())")
-    plan = plan_for(server, mode="mine", own_arms=(COMMAND,))
+    plan = plan_for(server, task_of("lamp"), mode="mine", own_arms=(COMMAND,))
     Path("elsewhere").mkdir()
     monkeypatch.chdir("elsewhere")
     assert {trial.score for trial in (await start_run(plan, Criteria())).trials()} == {1}

@@ -135,7 +135,7 @@ async def test_write_append_and_list(root, call):
 
 async def test_a_chat_does_not_find_its_own_log(root, call):
     (root / "run").mkdir()
-    for name in ("manifest.json", "events.jsonl"):
+    for name in ("manifest.json", "trials.jsonl", "events.jsonl"):
         (root / "run" / name).write_text("two")
     assert (await call("search_files", pattern="two")).text == "docs/notes.txt:2: two"
     assert (await call("list_files")).text == "docs/\ndocs/notes.txt\nrun/"

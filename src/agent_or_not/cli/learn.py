@@ -39,7 +39,6 @@ def learn(
     """
     from agent_or_not.benchmarks.lessons import text
     from agent_or_not.benchmarks.lessons.course import RECORDINGS, find_lesson, open_experiment
-    from agent_or_not.benchmarks.planning import make_plan
 
     changes = given(
         models=(model,) if model else None,
@@ -60,6 +59,8 @@ def learn(
     settings = replace(chosen.experiment, **changes)
     folder = run or RECORDINGS / chosen.recording
     if live:  # A mistake is named before the reader has spent a thought on the lesson.
+        from agent_or_not.benchmarks.planning import make_plan
+
         make_plan(settings)
     else:
         open_experiment(chosen, folder)
