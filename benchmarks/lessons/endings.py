@@ -11,7 +11,7 @@ from agent_or_not.benchmarks.lessons.lesson import Finding, Lesson, nothing_to_t
 from agent_or_not.benchmarks.settings import Settings
 from agent_or_not.benchmarks.store import StoredRun
 from agent_or_not.benchmarks.traces.support import final_claims, invents
-from agent_or_not.core.events import Entry, Validation
+from agent_or_not.core.events import Entry, Transition, Validation
 from agent_or_not.core.outcome import LAYERS
 from agent_or_not.core.text import count
 from agent_or_not.core.trial import Trial
@@ -66,15 +66,15 @@ def _evidence(folder: Path) -> Finding:
     groups = _grouped((fate, trial) for trial, log in played if (fate := _fate_of_claims(log)))
     passed = {fate: sum(trial.score == 1 for trial in own) for fate, own in groups.items()}
     if not (claimed := sum(map(len, groups.values()))):
-        return nothing_to_tell("The agent never said that it was done.")
+        return nothing_to_tell("The agent never said, unforced, that it was done.")
     rows = [[fate, f"{len(own):,}", f"{passed[fate]:,}"] for fate, own in sorted(groups.items())]
     backed, unbacked = len(groups[_AT_ONCE]), len(groups[_NEVER])
     false_claims = unbacked - passed.get(_NEVER, 0)
     accepted = claimed - unbacked
     fixed = passed.get(_AT_ONCE, 0) + passed.get(_LATER, 0)
     sentences = [
-        f"The agent said that it was done in {claimed:,} of {count(len(played), 'trial')}. The "
-        f"first time, it had a passing test to show in {backed:,}.",
+        f"Unforced by any limit, the agent said that it was done in {claimed:,} of "
+        f"{count(len(played), 'trial')}. The first time, it had a passing test to show in {backed:,}.",
         f"On its word alone, {count(false_claims, 'unfixed bug')} would have been closed that the "
         f"check kept open. Sent back, it went on to pass the check in {len(groups[_LATER]):,}.",
     ]
@@ -89,8 +89,13 @@ def _evidence(folder: Path) -> Finding:
 
 
 def _fate_of_claims(entries: list[Entry]) -> str | None:
-    checks = (entry.event for entry in entries if isinstance(entry.event, Validation))
-    accepted = [check.accepted for check in checks if check.fits_schema]
+    """None if the agent made no claim of its own accord: on its last turn it has no choice."""
+    accepted: list[bool] = []
+    for event in (entry.event for entry in entries):
+        if isinstance(event, Transition) and event.to == "last_turn" and not accepted:
+            break
+        if isinstance(event, Validation) and event.fits_schema:
+            accepted.append(event.accepted)
     if not accepted:
         return None
     return _AT_ONCE if accepted[0] else _LATER if accepted[-1] else _NEVER

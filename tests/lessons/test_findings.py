@@ -3,7 +3,6 @@
 import asyncio
 import re
 from dataclasses import replace
-from itertools import count
 
 import pytest
 
@@ -15,6 +14,7 @@ from agent_or_not.benchmarks.runs import start_run
 from agent_or_not.core.usage import Usage
 from tests.report.runs import arm, duel, passes, store
 from tests.support.server import ChatServer, answer, call, text
+from tests.tasks.test_bugfix import edit
 
 
 def read(name, folder):
@@ -201,17 +201,25 @@ def test_a_budget_that_is_broken_goes_against_the_claim(tmp_path):
     assert (found.stance, "8 went past one" in said) == ("against", True)
 
 
-def test_evidence(tmp_path):
-    done = call("submit", cause="trust me", edit=None)
-    found, said = live("evidence", lambda _: done, tmp_path / "claims", limit=2)
-    assert (found.answer, found.stance) == (2, "for")
-    assert "2 unfixed bugs would have been closed" in said
+DONE = call("submit", cause="trust me", edit=None)
 
-    turns = count()
-    found, _ = live(
-        "evidence", lambda _: call("search", pattern=f"{next(turns)}"), tmp_path / "mute", limit=2
-    )
-    assert (found.answer, found.stance) == (None, "open")
+
+@pytest.mark.parametrize(
+    ("moves", "expected", "words"),
+    [
+        ("claim claim claim", (2, "for"), "1 unfixed bug would have been closed"),
+        ("edit test claim", (0, "open"), "Of the 1 that the check let by, 1 were truly fixed"),
+        ("claim edit test claim", (2, "open"), "went on to pass the check in 1"),
+        ("test test test claim", (None, "open"), "never said"),  # The loop forces this claim.
+    ],
+)
+def test_evidence(tmp_path, moves, expected, words):
+    (case,) = make_plan(replace(find_lesson("evidence").experiment, limit=1)).cases
+    known = {"claim": DONE, "edit": call("edit_file", **edit(case)), "test": call("run_tests")}
+    script = (known[move] for move in moves.split())
+    found, said = live("evidence", lambda _: next(script), tmp_path / "run", limit=1)
+    assert (found.answer, found.stance) == expected
+    assert words in said
 
 
 @pytest.mark.parametrize(
