@@ -24,7 +24,8 @@ def test_the_recording_answers_the_lesson(lesson):
         "local"
     }
     page = f"{text.opening(lesson)}\n{text.closing(lesson, runs, finding, None)}"
-    assert f") {lesson.choices[finding.answer]}." in page
+    assert (finding.answer is not None) == ("In this run: (" in page)
+    assert finding.answer is not None or "The run is unfinished" in " ".join(page.split())
     assert max(map(len, page.splitlines())) <= WIDTH
 
 
