@@ -27,5 +27,6 @@ def command_for(settings: Settings, criteria: Criteria) -> str:
     for name, value in (given | settings.limits).items():
         flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
         for each in value if isinstance(value, tuple) else (value,):
-            words += [flag] if each is True else [flag, str(each)]
+            whole = isinstance(each, float) and each.is_integer()
+            words += [flag] if each is True else [flag, f"{each:.0f}" if whole else str(each)]
     return shlex.join(words)

@@ -54,7 +54,9 @@ def select(cases: Sequence[Case], settings: Settings, *, arms: int, embedded: bo
         per_case = arms * settings.repeats
         limit = max(MIN_SAMPLE, round(SAMPLE_S / (_trial_s(pool) * per_case)))
         minutes = round(_trial_s(pool[:limit]) * per_case * limit / 60)
-        if limit < len(pool):
+        if limit >= len(pool):
+            limit = None
+        else:
             notes.append(
                 f"This is a seeded sample of {limit} of {len(pool):,} cases, which takes the "
                 f"embedded model about {minutes} minutes on 2 cores. "

@@ -67,7 +67,7 @@ def _withheld(decision: Decision, arms: Sequence[ArmEvidence]) -> Iterator[str]:
             yield from violations
             which = "No arm within the constraints" if violations else "No arm"
             yield (
-                f"{which} averages {MIN_USEFUL_ACCURACY}, so none does this task. "
+                f"{which} reaches an accuracy of {MIN_USEFUL_ACCURACY}, so none does this task. "
                 "Check the labels and the prompt, or try a stronger model."
             )
 

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from agent_or_not.benchmarks.decision import units
 from agent_or_not.benchmarks.decision.climb import MIN_USEFUL_ACCURACY, decide
+from agent_or_not.benchmarks.decision.constraints import latency_quantile
 from agent_or_not.benchmarks.decision.evidence import gather, is_scored, mean_known, paired
 from agent_or_not.benchmarks.lessons.lesson import Finding, Lesson, Stance, nothing_to_tell, side
 from agent_or_not.benchmarks.report import prose
-from agent_or_not.benchmarks.report.build import build_report, method_for
+from agent_or_not.benchmarks.report.build import method_for
 from agent_or_not.benchmarks.report.comparisons import compare_arms
-from agent_or_not.benchmarks.report.model import Comparison, Report
+from agent_or_not.benchmarks.report.model import Comparison
 from agent_or_not.benchmarks.settings import Settings
 from agent_or_not.benchmarks.statistics.paired import TIE
 from agent_or_not.benchmarks.store import StoredRun
@@ -22,7 +23,9 @@ _DEPTHS = {
     "depth-1": "one call away",
     "depth-many": "further away",
 }
-_TOO_WEAK = f"Neither arm averages {MIN_USEFUL_ACCURACY} on these cases, so neither does the job."
+_TOO_WEAK = f"Neither arm reaches {MIN_USEFUL_ACCURACY} on these cases, so neither does the job."
+
+_TOO_WIDE = "The evidence leaves room for either arm."
 
 
 class _Duel:
@@ -36,9 +39,12 @@ class _Duel:
         self._decision = decide(arms, run.manifest.criteria, self._method)
 
     @property
-    def sentences(self) -> list[str]:
-        told = [prose.difference(self.comparison, anytime_valid=self._method.anytime)]
-        return [*told, _TOO_WEAK] if self._decision.obstacle == "too_weak" else told
+    def doubt(self) -> str:
+        return _TOO_WEAK if self._decision.obstacle == "too_weak" else _TOO_WIDE
+
+    @property
+    def sentence(self) -> str:
+        return prose.difference(self.comparison, anytime_valid=self._method.anytime)
 
     def stance_on(self, arm: str) -> Stance:
         """On the claim that this arm is the one to use."""
@@ -48,22 +54,23 @@ class _Duel:
 
 
 def _known_steps(folder: Path) -> Finding:
-    run = StoredRun.open(folder)
-    duel = _Duel(run, run.trials(), "pipeline", "agent")
+    run, names = StoredRun.open(folder), ("pipeline", "agent")
+    trials = _on_shared_cases(run, names)
+    duel = _Duel(run, trials, *names)
     if (gain := duel.comparison.difference) is None:
         return nothing_to_tell("No case was scored in both the pipeline and the agent.")
-    report = build_report(run)
-    sentences = duel.sentences
-    if paths := report.arms["agent"].paths:
+    sentences = [duel.sentence]
+    if paths := [t.path for t in trials if t.arm == "agent" and t.path is not None]:
         sentences.append(
-            f"The agent took {count(paths.distinct, 'path')} through its tools, and used no tool "
-            f"in {units.percent(paths.no_tool_share)} of its trials."
+            f"The agent took {count(len(set(paths)), 'path')} through its tools, and used no tool "
+            f"in {paths.count(()):,} of {count(len(paths), 'trial')}."
         )
     return Finding(
-        table=_figures(report, ("pipeline", "agent")),
+        table=_figures(trials, names),
         sentences=sentences,
         answer=side(gain, run.manifest.criteria.margin - TIE),
         stance=duel.stance_on("pipeline"),
+        doubt=duel.doubt,
     )
 
 
@@ -84,60 +91,67 @@ def _next_step(folder: Path) -> Finding:
         for tag, duel in duels.items()
         if duel.comparison.difference is not None
     ]
-    first, *rest = far.sentences
     agent = [t for t in tagged["depth-many"] if t.arm == "agent" and is_scored(t)]
     looped = sum(trial.failure == "loop" for trial in agent)
     return Finding(
         table=[["The cause is", "Cases", "pipeline", "agent", "The agent's gain"], *rows],
         sentences=[
-            f"Where the cause is further away: {first}",
-            *rest,
+            f"Where the cause is further away: {far.sentence}",
             f"In the agent's {count(len(agent), 'trial')} there, it got every field right in "
             f"{sum(trial.score == 1 for trial in agent):,}, and failed by repeating itself in "
             f"{looped:,}.",
         ],
         answer=side(gain, run.manifest.criteria.margin - TIE),
         stance=far.stance_on("agent"),
+        doubt=far.doubt,
     )
 
 
 def _one_step(folder: Path) -> Finding:
-    run = StoredRun.open(folder)
-    report, margin = build_report(run), run.manifest.criteria.margin
-    whole = _Duel(run, run.trials(), "hybrid", "agent")
+    run, names = StoredRun.open(folder), ("pipeline", "hybrid", "agent")
+    trials = _on_shared_cases(run, names)
+    whole = _Duel(run, trials, "hybrid", "agent")
     gain, ratio = whole.comparison.difference, whole.comparison.token_ratio
-    handed = report.arms["hybrid"].escalation
-    if gain is None or ratio is None or handed is None:
-        return nothing_to_tell("No case has a score and a token count in both hybrid and agent.")
+    if gain is None or ratio is None:
+        return nothing_to_tell("No case has a score and a token count in all three arms.")
+    hybrid = [trial for trial in trials if trial.arm == "hybrid"]
+    kept = [trial for trial in hybrid if not trial.escalated]
     return Finding(
-        table=_figures(report, ("pipeline", "hybrid", "agent")),
+        table=_figures(trials, names),
         sentences=[
-            f"The hybrid's agent took over in {count(handed.escalated, 'trial')} "
-            f"({units.percent(handed.rate)}). Another {handed.wrong_not_escalated:,} had a mistake "
-            "that it was never called for.",
-            *whole.sentences,
-            *_Duel(run, run.trials(), "pipeline", "hybrid").sentences[:1],
+            f"The hybrid's agent took over in {len(hybrid) - len(kept):,} of "
+            f"{count(len(hybrid), 'trial')}. Of the others, "
+            f"{sum(trial.score != 1 for trial in kept):,} had a mistake that no check saw.",
+            whole.sentence,
+            _Duel(run, trials, "pipeline", "hybrid").sentence,
         ],
-        answer=2 if ratio.value <= 1 else 1 if gain >= margin - TIE else 0,
+        answer=2 if ratio.value <= 1 else 1 if gain >= run.manifest.criteria.margin - TIE else 0,
         stance=whole.stance_on("hybrid"),
+        doubt=whole.doubt,
     )
 
 
-def _figures(report: Report, names: Sequence[str]) -> list[list[str]]:
+def _on_shared_cases(run: StoredRun, names: Sequence[str]) -> list[Trial]:
+    """Of the cases that each arm was scored on, so that a table agrees with its comparison."""
+    scored = [trial for trial in run.trials() if is_scored(trial)]
+    shared = set.intersection(*({t.case for t in scored if t.arm == name} for name in names))
+    return [trial for trial in run.trials() if trial.case in shared]
+
+
+def _figures(trials: Sequence[Trial], names: Sequence[str]) -> list[list[str]]:
     def spelt(value: float | None, spell: units.Spell) -> str:
         return "-" if value is None else spell(value)
 
-    rows = [["Arm", "Accuracy", "Model calls a trial", "Tokens a case", "Median latency"]]
-    for name in names:
-        arm = report.arms[name]
-        calls = arm.model_calls / arm.trials if arm.model_calls is not None else None
+    rows = [["Arm", "Accuracy", "Tokens a case", "Median latency"]]
+    for arm in gather(trials, names)[1]:
+        tokens = arm.tokens.mean if arm.tokens and arm.tokens.complete else None
+        median = latency_quantile(arm, 0.5)
         rows.append(
             [
-                name,
+                arm.name,
                 spelt(arm.accuracy, units.score),
-                spelt(calls, units.amount),
-                spelt(arm.tokens_per_case if arm.usage_complete else None, units.amount),
-                spelt(arm.latency_p50_s, units.seconds),
+                spelt(tokens, units.amount),
+                spelt(median.value if median else None, units.seconds),
             ]
         )
     return rows

@@ -68,13 +68,16 @@ def _evidence(folder: Path) -> Finding:
     if not (claimed := sum(map(len, groups.values()))):
         return nothing_to_tell("The agent never said, unforced, that it was done.")
     rows = [[fate, f"{len(own):,}", f"{passed[fate]:,}"] for fate, own in sorted(groups.items())]
+    if silent := len(played) - claimed:
+        rows.append(["(None, or only when forced)", f"{silent:,}", "-"])
     backed, unbacked = len(groups[_AT_ONCE]), len(groups[_NEVER])
     false_claims = unbacked - passed.get(_NEVER, 0)
     accepted = claimed - unbacked
     fixed = passed.get(_AT_ONCE, 0) + passed.get(_LATER, 0)
     sentences = [
         f"Unforced by any limit, the agent said that it was done in {claimed:,} of "
-        f"{count(len(played), 'trial')}. The first time, it had a passing test to show in {backed:,}.",
+        f"{count(len(played), 'trial')}. The first time, it had a passing test to show in "
+        f"{backed:,}.",
         f"On its word alone, {count(false_claims, 'unfixed bug')} would have been closed that the "
         f"check kept open. Sent back, it went on to pass the check in {len(groups[_LATER]):,}.",
     ]
@@ -85,6 +88,7 @@ def _evidence(folder: Path) -> Finding:
         sentences=sentences,
         answer=0 if backed == claimed else 1 if 2 * backed >= claimed else 2,
         stance="for" if false_claims else "open",
+        doubt="The check kept no unfixed bug open.",
     )
 
 
@@ -121,7 +125,8 @@ BUDGETS = Lesson(
     prediction="When the limit comes, the caller most often gets:",
     choices=_AT_THE_LIMIT,
     method="The agent works on incidents under a tight limit on turns. A field that fails a check "
-    "is listed as missing. A value is made up if it stands in nothing that the agent saw.",
+    "is listed as missing. Honest does not mean right: only that the answer claims no value that "
+    "stands in nothing the agent saw.",
     experiment=Settings(task="triage", mode="agent", limits={"max_turns": 3}),
     recording="budget",
     read=_budgets,

@@ -9,6 +9,7 @@ from agent_or_not.benchmarks.decision.evidence import is_scored
 from agent_or_not.benchmarks.faults.matrix import CLEAN
 from agent_or_not.benchmarks.faults.reactions import Response, response_in
 from agent_or_not.benchmarks.lessons.lesson import (
+    TOO_FEW_SIGNS,
     Finding,
     Lesson,
     by_sign_test,
@@ -32,7 +33,7 @@ _EMPTY = "empty-result"
 def _wording(folder: Path) -> Finding:
     terse, helpful = (_agent_responses(folder / fault) for fault in _WORDINGS)
     if not (both := [key for key in terse if key in helpful]):
-        return nothing_to_tell("In no case did the agent call a tool and so meet both errors.")
+        return nothing_to_tell("There is no case in which the agent met both errors.")
     rows, recovered = [], []
     for fault, responses in zip(_WORDINGS, (terse, helpful), strict=True):
         met = [responses[key] for key in both]
@@ -46,19 +47,21 @@ def _wording(folder: Path) -> Finding:
     return Finding(
         table=[["Error", "Trials", "Recovered", "The next move"], *rows],
         sentences=[
-            f"Within three steps, the agent recovered from the bare error in {recovered[0]:,} of "
-            f"{count(len(both), 'trial')}, and from the helpful one in {recovered[1]:,}. The "
-            f"helpful error did better on {count(better, 'case')} and worse on {worse:,}."
+            f"The agent met both errors in {count(len(both), 'pair')} of trials; one that calls no "
+            f"tool meets none. It recovered from the bare error in {recovered[0]:,}, and from the "
+            f"helpful one in {recovered[1]:,}. The helpful error did better on "
+            f"{count(better, 'case')} and worse on {worse:,}."
         ],
         answer=side(recovered[1] - recovered[0]),
         stance=by_sign_test(better, worse),
+        doubt=TOO_FEW_SIGNS,
     )
 
 
 def _emptiness(folder: Path) -> Finding:
     sound, empty = _played(folder / CLEAN), _played(folder / _EMPTY)
     if not (met := [key for key, (trial, _) in empty.items() if trial.faults and key in sound]):
-        return nothing_to_tell("No trial called a tool, so none met the empty result.")
+        return nothing_to_tell("No stored trial met the empty result.")
     rows = []
     for arm in (arm for arm in BUILT_IN if any(key[1] == arm for key in met)):
         for label, run in (("sound", sound), ("empty", empty)):
@@ -84,6 +87,7 @@ def _emptiness(folder: Path) -> Finding:
         ],
         answer=side(after - before),
         stance=by_sign_test(more, fewer),
+        doubt=TOO_FEW_SIGNS,
     )
 
 
@@ -128,7 +132,8 @@ WORDING = Lesson(
     prediction="After the helpful error, the agent recovers:",
     choices=_HOW_OFTEN,
     method="The agent books the same flights twice. Its first tool call fails, each time with one "
-    "of the two wordings. Nothing else differs.",
+    "of the two wordings. To recover is to get a sound result within three steps, whether or not "
+    "the booking is then right.",
     experiment=Settings(task="flights", mode="agent", faults=",".join(_WORDINGS), limit=8),
     recording="stress",
     read=_wording,

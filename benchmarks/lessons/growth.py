@@ -6,6 +6,7 @@ from statistics import fmean, median_low
 
 from agent_or_not.benchmarks.decision import units
 from agent_or_not.benchmarks.lessons.lesson import (
+    TOO_FEW_SIGNS,
     Finding,
     Lesson,
     by_sign_test,
@@ -52,6 +53,7 @@ def _growth(folder: Path) -> Finding:
         sentences=sentences,
         answer=side(factor - 2, 0.005),
         stance=by_sign_test(dearer, cheaper),
+        doubt=TOO_FEW_SIGNS,
     )
 
 

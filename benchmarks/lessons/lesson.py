@@ -21,6 +21,8 @@ class Finding:
     """Which of the lesson's choices came true. None if the run holds nothing to tell by."""
     stance: Stance = "open"
     """How the run bears on the lesson's claim, allowing for chance."""
+    doubt: str = ""
+    """Why that is open, if it is and the sentences do not say."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,6 +42,9 @@ class Lesson:
 
 def nothing_to_tell(why: str) -> Finding:
     return Finding(sentences=[why])
+
+
+TOO_FEW_SIGNS = "To rule out chance, at least six cases must differ, and nearly all the same way."
 
 
 def by_sign_test(agreeing: int, disagreeing: int) -> Stance:

@@ -10,7 +10,8 @@ from agent_or_not.benchmarks.lessons.lesson import Finding, Lesson, Stance
 from agent_or_not.benchmarks.report.build import is_finished
 from agent_or_not.benchmarks.report.terminal import paragraph
 from agent_or_not.benchmarks.store import StoredRun
-from agent_or_not.core.text import count, one_line
+from agent_or_not.core.outcome import UNSCORED
+from agent_or_not.core.text import count, one_line, tally
 
 _STANCES: dict[Stance, str] = {
     "for": "This run bears the claim out",
@@ -56,7 +57,8 @@ def closing(
     if (answer := finding.answer) is not None:
         yours = "" if predicted is None else f" You predicted ({letters(lesson)[predicted]})."
         blocks.append(f"In this run: ({letters(lesson)[answer]}) {lesson.choices[answer]}.{yours}")
-    blocks.append(paragraph(f"{_STANCES[finding.stance]}: {lesson.claim}."))
+    doubt = finding.doubt if finding.stance == "open" else ""
+    blocks.append(paragraph(f"{_STANCES[finding.stance]}: {lesson.claim}. {doubt}"))
     return "\n\n".join(blocks)
 
 
@@ -68,5 +70,13 @@ def _source(runs: Sequence[StoredRun]) -> str:
         f"{manifest.task} on {models}, {count(cases, 'case')}, {manifest.created[:10]}, with a "
         f"margin of {manifest.criteria.margin:g}."
         + ("" if all(map(is_finished, runs)) else " The run is unfinished.")
+        + _mishaps(runs)
         + " What holds for one model and task need not hold for another."
     )
+
+
+def _mishaps(runs: Sequence[StoredRun]) -> str:
+    """Endings that say more of the machine or the provider than of the lesson."""
+    failures = (trial.failure for run in runs for trial in run.trials())
+    found = tally(kind for kind in failures if kind in ("timeout", "crash", *UNSCORED))
+    return "".join(f" {count(number, 'trial')} ended in {kind}." for kind, number in found.items())

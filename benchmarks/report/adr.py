@@ -87,7 +87,10 @@ def _expectations(name: str, arm: ArmReport) -> Iterator[str]:
 def _changes(report: Report) -> Iterator[str]:
     verdict, margin = report.verdict, report.criteria.margin
     if verdict.more_cases:
-        yield f"About {count(verdict.more_cases, 'more case')}, which should settle it."
+        yield (
+            f"About {count(verdict.more_cases, 'more case')}, if they go as these did. They may "
+            "not, and bench plan sizes a run that allows for it."
+        )
     for pair in report.comparisons if verdict.status != "withheld" else ():
         gain = pair.difference or 0.0
         if gain >= margin and pair.arm == verdict.leaning:

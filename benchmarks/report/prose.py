@@ -91,7 +91,7 @@ def findings(report: Report) -> Iterator[str]:
         spent += [count(tokens, "token") for tokens in [lost.usage.total_tokens] if tokens]
         spent += [units.usd(cost) for cost in [lost.cost_usd] if cost]
         yield (
-            f"Not in the table: {count(lost.attempts, 'attempt')} that are unfinished or were run "
+            f"Not in the table: {count(lost.attempts, 'attempt')}, unfinished or run "
             f"again, with {units.listing(spent)}."
         )
 

@@ -16,6 +16,8 @@ def find_warnings(report: Report, run: StoredRun) -> Iterator[ReportWarning]:
     if not report.finished:
         planned = len(manifest.cases) * len(manifest.arms) * manifest.repeats
         text = f"The run is unfinished, with {len(report.trials):,} of {count(planned, 'trial')}."
+        if cases := report.unpaired_cases:
+            text += f" Its comparisons leave out {count(len(cases), 'case')} not yet in every arm."
         if manifest.origin == "run":
             text += f" If it is not still going: bench resume {report.run}"
         yield ReportWarning("unfinished", text)

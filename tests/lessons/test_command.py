@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import time
 import zipfile
 
 import pytest
@@ -36,6 +37,12 @@ def test_a_run_with_scores_and_no_logs_settles_nothing(name, tmp_path):
     assert (
         "does not settle the claim" in bench("learn", name, "--run", run.path, cwd=tmp_path).stdout
     )
+
+
+def test_a_live_lesson_names_a_timeout(tmp_path):
+    with ChatServer(lambda body: time.sleep(1) or answer(body, {})) as server:
+        words = ["learn", 4, "--live", *server.flags, "--limit", 1, "--timeout", 0.3]
+        assert "1 trial ended in timeout" in " ".join(bench(*words, cwd=tmp_path).stdout.split())
 
 
 def test_the_contents_name_every_lesson(tmp_path):

@@ -52,7 +52,7 @@ def test_known_steps(tmp_path, won, lost, both, neither, expected):
     found, said = read("known-steps", store(tmp_path, duel(won, lost, both, neither)).path)
     assert (found.answer, found.stance) == expected
     assert f"Better on {won}, worse on {lost}" in said
-    assert ("neither does the job" in said) == bool(neither)
+    assert ("neither does the job" in found.doubt) == bool(neither)
 
 
 @pytest.mark.parametrize(("far_winner", "expected"), [("agent", "for"), ("pipeline", "against")])
@@ -69,6 +69,12 @@ def test_next_step_goes_by_the_far_cases_alone(tmp_path, far_winner, expected):
     assert found.stance == expected
     gain = "+1.000" if far_winner == "agent" else "-1.000"
     assert (found.table[-1][1], found.table[-1][-1]) == ("20", gain)
+
+
+def test_a_table_holds_only_the_cases_that_are_compared(tmp_path):
+    trials = arm("pipeline", [0.4]) + arm("agent", [0.2, 1.0])
+    found, _ = read("known-steps", store(tmp_path, trials).path)
+    assert ([row[1] for row in found.table[1:]], found.answer) == (["0.400", "0.200"], 2)
 
 
 def test_next_step_without_far_cases_says_so(tmp_path):
@@ -88,7 +94,7 @@ def test_one_step(tmp_path, agent_passes, agent_tokens, expected):
     ]
     found, said = read("one-step", store(tmp_path, trials).path)
     assert (found.answer, found.stance) == expected
-    assert "took over in 15 trials (25%). Another 10 had a mistake" in said
+    assert "took over in 15 of 60 trials. Of the others, 10 had a mistake" in said
 
 
 CANNOT_TELL = {"evidence": None, "service": None, "root_cause": "cannot_tell", "severity": "low"}

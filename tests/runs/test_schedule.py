@@ -38,3 +38,8 @@ def test_arms_take_turns_and_neither_always_goes_first():
     order = list(jobs(CASES, ["pipeline", "agent"], 1, seed=0))
     assert [job.case for job in order[::2]] == [job.case for job in order[1::2]] == CASES
     assert min(Counter(job.arm for job in order[::2]).values()) > 35
+
+
+def test_a_default_sample_that_takes_every_case_sets_no_limit():
+    chosen = select(CASES[-3:], Settings(task="t"), arms=2, embedded=True)
+    assert (len(chosen.cases), chosen.limit) == (3, None)

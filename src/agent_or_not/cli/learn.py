@@ -30,6 +30,7 @@ def learn(
     model: options.Model = None,
     base_url: options.BaseUrl = None,
     limit: options.Limit = None,
+    timeout: options.Timeout = None,
     max_run_cost: options.MaxRunCost = None,
     out: options.Out = None,
 ) -> None:
@@ -48,7 +49,7 @@ def learn(
     )
     if live and run:
         raise InputError("--live makes a run and --run reads one. Give one of them.")
-    if (changes or out) and not live:
+    if (changes or out or timeout is not None) and not live:
         raise InputError("A model, a limit or --out applies only to a new run. Add --live.")
     if lesson is None:
         if live or run:
@@ -56,7 +57,8 @@ def learn(
         show(text.contents())
         return
     chosen = find_lesson(lesson)
-    settings = replace(chosen.experiment, **changes)
+    limits = chosen.experiment.limits | given(timeout_s=timeout)
+    settings = replace(chosen.experiment, limits=limits, **changes)
     folder = run or RECORDINGS / chosen.recording
     if live:  # A mistake is named before the reader has spent a thought on the lesson.
         from agent_or_not.benchmarks.planning import make_plan

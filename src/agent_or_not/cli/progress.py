@@ -13,6 +13,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from agent_or_not.cli.output import tell
 from agent_or_not.core.errors import BenchError
+from agent_or_not.core.text import count
 from agent_or_not.core.trial import Trial
 
 _LINE_EVERY_S = 15.0
@@ -41,7 +42,7 @@ class ProgressBar:
     def begin(self, path: Path, done: int, total: int) -> None:
         self.path, self.done, self._done_before, self._total = path, done, done, total
         self._started = self._last_line = time.monotonic()
-        tell(f"Running {total - done:,} trials into {path}")
+        tell(f"Running {count(total - done, 'trial')} into {path}")
         self._bar.update(self._task, completed=done, total=total)
         self._bar.start()
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from agent_or_not.cli import options
 from agent_or_not.cli.options import flag, given
 from agent_or_not.cli.output import show, show_json, tell
+from agent_or_not.core.text import count
 
 if TYPE_CHECKING:
     from agent_or_not.benchmarks.planning import Plan
@@ -166,11 +167,14 @@ def _show_plan(plan: "Plan", as_json: bool) -> None:
         show_json({**counts, "trials": plan.trials, "max_cost_usd": most})
         return
     show(
-        f"{plan.trials:,} trials: {len(plan.cases):,} cases x {len(plan.arms)} arms "
-        f"({', '.join(plan.arms)}) x {plan.settings.repeats} repeats."
+        f"{count(plan.trials, 'trial')}: {count(len(plan.cases), 'case')} x "
+        f"{count(len(plan.arms), 'arm')} ({', '.join(plan.arms)}) x "
+        f"{count(plan.settings.repeats, 'repeat')}."
     )
-    if most is None:
+    if all(endpoint.embedded for endpoint in plan.endpoints):
+        show("The embedded model runs on this machine, and has no price.")
+    elif most is None:
         tokens = plan.trials * plan.budget.max_tokens
-        show(f"The price is unknown. They use at most {tokens:,} tokens.")
+        show(f"The price is unknown. Their budgets allow at most {tokens:,} tokens.")
     else:
         show(f"They cost at most ${most:,.4f}, if every trial uses its whole budget.")
