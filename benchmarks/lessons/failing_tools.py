@@ -60,8 +60,10 @@ def _wording(folder: Path) -> Finding:
 
 def _emptiness(folder: Path) -> Finding:
     sound, empty = _played(folder / CLEAN), _played(folder / _EMPTY)
-    if not (met := [key for key, (trial, _) in empty.items() if trial.faults and key in sound]):
-        return nothing_to_tell("No stored trial met the empty result.")
+    responses = {key: each for key, played in empty.items() if (each := response_in(*played))}
+    mended = [key for key, each in responses.items() if each.reaction == "code_retried"]
+    if not (met := [key for key in responses if key in sound and key not in mended]):
+        return nothing_to_tell("In no stored trial did the model get to see the empty result.")
     rows = []
     for arm in (arm for arm in BUILT_IN if any(key[1] == arm for key in met)):
         for label, run in (("sound", sound), ("empty", empty)):
@@ -84,10 +86,18 @@ def _emptiness(folder: Path) -> Finding:
             f"so more often on {count(more, 'case')} and less often on {fewer:,}.",
             f"With the task's checks in place, {kept:,} of the trials that met an empty result "
             "ended on such a value without marking it as missing.",
+            *([_shielded(len(mended))] if mended else []),
         ],
         answer=side(after - before),
         stance=by_sign_test(more, fewer),
         doubt=TOO_FEW_SIGNS,
+    )
+
+
+def _shielded(trials: int) -> str:
+    return (
+        f"Not in the table: in {count(trials, 'trial')} fixed code asked the tool again, so that "
+        "the model never saw the empty result."
     )
 
 

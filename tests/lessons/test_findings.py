@@ -167,11 +167,14 @@ def test_error_wording(tmp_path, retries_after, recovered, expected):
 @pytest.mark.parametrize(("flight", "expected"), [("ZQ9999", (0, "for")), (None, (1, "open"))])
 def test_empty_results(tmp_path, flight, expected):
     def respond(body):
+        if not body.get("tools"):
+            return text(NO_FLIGHT)
         if not (seen := results(body)):
             return search(body)
         return answer(body, NO_FLIGHT | {"flight": None if re.search(r"\d", seen[0]) else flight})
 
-    found, said = live("empty-results", respond, tmp_path / "run", mode="agent")
+    found, said = live("empty-results", respond, tmp_path / "run")
+    assert "in 8 trials fixed code asked the tool again" in said
     assert (found.answer, found.stance) == expected
     assert f"nowhere in {8 if flight else 0} of 8 trials, and with sound tools in 0" in said
 

@@ -146,7 +146,7 @@ def test_interleaved_prefixes_stay_cached_and_case_text_does_not(server):
 
 
 def test_one_prompt_too_many_takes_the_least_recently_used_slot():
-    assert list(map(SlotPicker().slot_for, "abcdaea")) == [0, 1, 2, 3, 0, 1, 0]
+    assert list(map(SlotPicker().slot_for, "abacab")) == [0, 1, 0, 1, 0, 1]
 
 
 @pytest.mark.parametrize("stream", [False, True])

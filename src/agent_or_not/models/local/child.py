@@ -28,12 +28,12 @@ def server_parameters(settings: dict[str, Any]) -> Any:
     params.fit_params = False
     # A request is dropped only between batches, so small ones let a timeout bite in a long prompt.
     params.n_batch = params.n_ubatch = 128
-    # The slots share one pool, so memory does not grow with their number. Any slot may fill a
-    # whole window; when the pool runs out, llama.cpp empties an idle slot.
+    # On a CPU, flash attention slows writing badly as the context grows. Without it, slots in one
+    # pool would each attend to the whole pool, so each has a window of its own.
+    params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    params.kv_unified = False
     params.n_parallel = settings["slots"]
-    params.kv_unified = True
-    params.kv_unified_per_slot = settings["max_window"]
-    params.n_ctx = settings["max_window"] * 3 // 2
+    params.n_ctx = settings["max_window"] * settings["slots"]
     params.cache_ram_mib = 0
     return params
 

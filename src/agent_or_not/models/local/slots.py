@@ -4,7 +4,8 @@ Left to itself, llama.cpp gives a request the slot whose text is most like it. A
 opening words, so they would keep evicting one another.
 """
 
-SLOTS = 4
+SLOTS = 2
+"""The built-in arms have two system prompts. A slot takes 1.6 GB with the default model."""
 
 
 class SlotPicker:
