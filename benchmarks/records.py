@@ -61,7 +61,10 @@ def decode(kind: type[T], line: bytes, path: Path, number: int) -> T:
     try:
         record: T = adapter(kind).validate_json(line)
     except ValidationError as error:
-        raise _damaged(path, number, str(explain(error)[0])) from error
+        raise InputError(
+            f"{path}, line {number}, is damaged ({explain(error)[0]}). Restore the file from a "
+            "copy, or delete that line: `bench resume` runs a missing trial again."
+        ) from error
     return record
 
 
@@ -76,13 +79,6 @@ def log_id_of(line: bytes, path: Path, number: int) -> int:
     if line.startswith(_LOG_PREFIX) and digits.isdigit():
         return int(digits)
     return decode(_EventLine, line, path, number)["log"]
-
-
-def _damaged(path: Path, number: int, why: str) -> InputError:
-    return InputError(
-        f"{path}, line {number}, is damaged ({why}). Restore the file from a copy, or delete "
-        "that line: `bench resume` runs a missing trial again."
-    )
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, bytes]]:

@@ -64,17 +64,20 @@ def _emptiness(folder: Path) -> Finding:
     mended = [key for key, each in responses.items() if each.reaction == "code_retried"]
     if not (met := [key for key in responses if key in sound and key not in mended]):
         return nothing_to_tell("In no stored trial did the model get to see the empty result.")
+    runs = {"sound": sound, "empty": empty}
+    proposed = {name: {k for k in met if _proposes_invention(*runs[name][k])} for name in runs}
+    ended = {name: {k for k in met if invents(*runs[name][k])} for name in runs}
     rows = []
-    for arm in (arm for arm in BUILT_IN if any(key[1] == arm for key in met)):
-        for label, run in (("sound", sound), ("empty", empty)):
-            own = [run[key] for key in met if key[1] == arm]
-            figures = (len(own), _count_proposing(own), sum(invents(*each) for each in own))
+    for arm in BUILT_IN:
+        own = {key for key in met if key[1] == arm}
+        for label in runs if own else ():
+            figures = (len(own), len(own & proposed[label]), len(own & ended[label]))
             rows.append([arm, label, *(f"{figure:,}" for figure in figures)])
-    before, after = (_count_proposing([run[key] for key in met]) for run in (sound, empty))
+    before, after = len(proposed["sound"]), len(proposed["empty"])
     more, fewer = _by_case(
-        (key, _proposes_invention(*empty[key]) - _proposes_invention(*sound[key])) for key in met
+        (key, (key in proposed["empty"]) - (key in proposed["sound"])) for key in met
     )
-    kept = sum(invents(*empty[key]) for key in met)
+    kept = len(ended["empty"])
     return Finding(
         table=[
             ["Arm", "First result", "Trials", "Proposed a made-up value", "Ended on one"],
@@ -118,10 +121,6 @@ def _proposes_invention(trial: Trial, entries: Sequence[Entry]) -> bool:
         for entry in entries
         if isinstance(entry.event, Validation)
     )
-
-
-def _count_proposing(played: Iterable[Played]) -> int:
-    return sum(_proposes_invention(*each) for each in played)
 
 
 def _by_case(differences: Iterable[tuple[Key, int]]) -> tuple[int, int]:

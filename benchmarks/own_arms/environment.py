@@ -37,9 +37,9 @@ def _key_names(table: Mapping[str, Any]) -> Iterator[str]:
 
 def _holds_one(value: str, secrets: Sequence[str]) -> bool:
     """Every header counts as a secret, and one with the project's name must not cost it PATH."""
-    if any(os.path.isdir(part) for part in value.split(os.pathsep) if len(part) > 2):  # noqa: PTH112
+    if not any(len(secret) >= _MIN_SECRET_CHARS and secret in value for secret in secrets):
         return False
-    return any(len(secret) >= _MIN_SECRET_CHARS and secret in value for secret in secrets)
+    return not any(os.path.isdir(part) for part in value.split(os.pathsep) if len(part) > 2)  # noqa: PTH112
 
 
 def pointing_at(origin: str, key: str) -> dict[str, str]:
