@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from agent_or_not.core.config import VARIABLE, read_config
@@ -36,10 +37,17 @@ def _key_names(table: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _holds_one(value: str, secrets: Sequence[str]) -> bool:
+    return any(
+        len(secret) >= _MIN_SECRET_CHARS and secret in value and not _names_a_folder(secret, value)
+        for secret in secrets
+    )
+
+
+def _names_a_folder(secret: str, paths: str) -> bool:
     """Every header counts as a secret, and one with the project's name must not cost it PATH."""
-    if not any(len(secret) >= _MIN_SECRET_CHARS and secret in value for secret in secrets):
-        return False
-    return not any(os.path.isdir(part) for part in value.split(os.pathsep) if len(part) > 2)  # noqa: PTH112
+    listed = map(Path, paths.split(os.pathsep))
+    folders = (str(folder) for path in listed for folder in (path, *path.parents))
+    return any(map(os.path.isdir, (folder for folder in folders if secret in folder)))
 
 
 def pointing_at(origin: str, key: str) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Own arms as real processes, in real runs against a loopback server."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -284,6 +285,26 @@ def test_an_arm_keeps_its_path_and_gets_no_key_of_an_unused_model(server, monkey
         monkeypatch.setenv(name, str(value))
     kept = without_provider_keys(plan_for(server, task_of("lamp")).endpoints)
     assert {"TOOLS", "TEAM_PASS", "BIG_KEY"} & kept.keys() == {"TOOLS"}
+
+
+@pytest.mark.parametrize(
+    ("value", "kept"),
+    [
+        ("{here}/project-name-here/not-made-yet{sep}/usr/bin", True),
+        ("{here}{sep}{key}", False),
+        ("{here}/project-name-here{sep}{key}", False),
+        ("{here}/tool --key {key}", False),
+        ("https://example.test/{key}", False),
+    ],
+)
+def test_a_key_beside_a_folder_is_still_a_key(server, monkeypatch, value, kept):
+    key = "sk-0123456789abcdef"
+    Path("project-name-here").mkdir()
+    Path("bench.toml").write_text(
+        f'[providers.openai-chat]\nheaders = {{X-Title = "project-name-here", X-Key = "{key}"}}\n'
+    )
+    monkeypatch.setenv("MIXED", value.format(here=Path.cwd(), sep=os.pathsep, key=key))
+    assert ("MIXED" in without_provider_keys(plan_for(server, task_of("lamp")).endpoints)) == kept
 
 
 async def test_a_command_runs_in_the_folder_that_it_was_given_in(server, monkeypatch):
