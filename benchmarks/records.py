@@ -85,7 +85,12 @@ def read_lines(path: Path) -> Iterator[tuple[int, bytes]]:
     """The numbered lines, without a last one that a kill or a live writer has cut short."""
     for number, line in enumerate(_raw_lines(path), 1):
         line = line.removeprefix(b"\xef\xbb\xbf")
-        if not line.isspace() and (line.endswith(b"\n") or _is_whole(line)):
+        if b"}\r{" in line:
+            raise InputError(
+                f"{path}, line {number}, holds several records, parted by carriage returns. "
+                "Save the file with a line feed at the end of each."
+            )
+        if line.strip() and (line.endswith(b"\n") or not _is_torn(line)):
             yield number, line
 
 
@@ -107,11 +112,12 @@ def _raw_lines(path: Path) -> Iterator[bytes]:
             yield from plain
 
 
-def _is_whole(line: bytes) -> bool:
+def _is_torn(last_line: bytes) -> bool:
+    """We write no carriage returns, so one means an editor's work, which may hold every record."""
     try:
-        return isinstance(json.loads(line), dict)
+        return b"\r" not in last_line and not isinstance(json.loads(last_line), dict)
     except ValueError:
-        return False
+        return True
 
 
 class LineWriter:
@@ -143,11 +149,11 @@ class LineWriter:
             size = min(start, _BLOCK_BYTES)
             start = self._file.seek(start - size)
             last = self._file.read(size) + last
-        whole, newline, torn = last.rpartition(b"\n")
-        if torn and _is_whole(torn):
-            self._file.write(b"\n")
-        elif torn:
+        whole, newline, rest = last.rpartition(b"\n")
+        if rest and _is_torn(rest):
             self._file.truncate(start + len(whole + newline))
+        elif rest:
+            self._file.write(b"\n")
 
 
 def cannot_write(path: Path, error: OSError) -> RunPaused:

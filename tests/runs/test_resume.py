@@ -56,6 +56,16 @@ def test_damage_in_the_middle_is_named(tmp_path, start):
         resume(tmp_path)
 
 
+@pytest.mark.parametrize("name", ["trials.jsonl", "events.jsonl"])
+def test_lines_joined_by_carriage_returns_are_not_taken_for_a_torn_one(tmp_path, start, name):
+    start()
+    path = tmp_path / "run" / name
+    path.write_bytes(joined := path.read_bytes().replace(b"\n", b"\r"))
+    with pytest.raises(BenchError, match=rf"{name}, line 1, .* line feed"):
+        resume(tmp_path)
+    assert path.read_bytes().rstrip(b"\n") == joined
+
+
 def test_unscored_trials_are_run_again(tmp_path, server, start):
     too_large = (413, {"error": {"message": "Too large."}})
     server.respond = lambda body: too_large if "is 3" in str(body) else solves(body)
