@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -106,5 +107,8 @@ def test_a_wheel_holds_the_recordings_and_none_of_the_users_runs(tmp_path):
     for number in (1, 5):
         shown = bench("learn", number, cwd=tmp_path, env={"PYTHONPATH": str(site)}).stdout
         assert f"bench view {site}" in shown
+    installed = {"PYTHONPATH": str(site), "TMPDIR": str(tmp_path), "BROWSER": "true"}
+    page = bench("view", site / "agent_or_not/results/budget", cwd=tmp_path, env=installed).stdout
+    assert (Path(page.strip()).is_file(), list(site.rglob("report.html"))) == (True, [])
     shipped = {path.name for path in (site / "agent_or_not/results").iterdir()}
     assert shipped == {lesson.recording for lesson in LESSONS}

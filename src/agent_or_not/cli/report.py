@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -75,21 +76,27 @@ def view(run: AnyRun = None, redact: Redact = False) -> None:
 
     Example: bench view
     """
-    import tempfile
-
     from agent_or_not.benchmarks.report.catalog import latest_run
 
     run = run or latest_run(Path())
-    text = _render(run, "html", redact)
-    page = run / ("report-redacted.html" if redact else "report.html")
-    try:
-        _write(page, text, "html")
-    except InputError:  # The run may be someone else's, or on a read-only disk.
-        page = Path(tempfile.mkdtemp(prefix="bench-"), page.name)
-        _write(page, text, "html")
-    show(str(page.resolve()))
-    if not _open(page.resolve()):
+    name = "report-redacted.html" if redact else "report.html"
+    page = _write_page((run / name).resolve(), _render(run, "html", redact))
+    show(str(page))
+    if not _open(page):
         tell("No browser could be started here. Open that file in one: it needs no other file.")
+
+
+def _write_page(page: Path, text: str) -> Path:
+    """In a temporary folder if the run is read-only, or is part of the installed package."""
+    import tempfile
+
+    if not page.is_relative_to(Path(__file__).resolve().parents[1]):
+        with suppress(InputError):
+            _write(page, text, "html")
+            return page
+    page = Path(tempfile.mkdtemp(prefix="bench-"), page.name).resolve()
+    _write(page, text, "html")
+    return page
 
 
 def _render(folder: Path, format: str, redact: bool, **criteria: float | None) -> str:
