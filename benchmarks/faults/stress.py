@@ -38,7 +38,7 @@ def plan_stress(settings: Settings) -> Plan:
         f"{count((rows + 1) * plan.trials, 'trial')}."
     )
     if embedded:
-        size += " The embedded model takes up to a minute for each; --faults picks fewer."
+        size += " The embedded model can take minutes for each; --faults picks fewer."
     if sampled and len(plan.cases) == limit:
         size += " A sample this small shows behaviour, not rates: --limit or --all-cases widen it."
     return replace(plan, notes=[*plan.notes, size])

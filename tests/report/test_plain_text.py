@@ -15,6 +15,7 @@ from tests.support.server import ChatServer, answer, call
 
 NASTY = "=1+1 </script><i id=x>\x1b[31m\x9b\u202e[bold]b[/red] $\\x$ **c**"
 SHOWN = "=1+1 </script><i id=x>\\x1b[31m\\x9b\\u202e[bold]b[/red] $\\x$ **c**"
+CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]"
 TASK = f'''
 from pydantic import BaseModel
 from agent_or_not import Case, Task
@@ -85,7 +86,7 @@ def test_every_output_shows_it_as_text(folder, monkeypatch):
     }
     page = command("report", "m", "--format", "html")
     for text in (*report.values(), *terminal.values(), *data.values(), page):
-        assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]", text)
+        assert not re.search(CONTROLS, text)
 
     for name, text in terminal.items():
         assert (SHOWN[:20] if name == "runs" else SHOWN) in " ".join(text.split()), name
@@ -99,6 +100,16 @@ def test_every_output_shows_it_as_text(folder, monkeypatch):
         assert SHOWN.replace("<", "&lt;").replace(">", "&gt;") in html
         assert "<i " not in html
     assert "<i id" not in page
+
+
+def test_a_lesson_shows_the_models_name_as_text(tmp_path):
+    """It prints no case id, document or reply."""
+    name = re.sub(CONTROLS, "", NASTY)  # A model's name with controls in it is refused.
+    with ChatServer(lambda body: answer(body, {"note": NASTY})) as server:
+        flags = ["--model", f"openai-chat:{name}", "--base-url", server.url, "--limit", 1]
+        done = bench("learn", "budgets", "--live", *flags, cwd=tmp_path)
+    assert not re.search(CONTROLS, done.stdout + done.stderr)
+    assert name in " ".join(done.stdout.split())
 
 
 @needs("chromium")
