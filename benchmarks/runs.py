@@ -16,6 +16,7 @@ from agent_or_not.benchmarks.planning import Plan, make_plan
 from agent_or_not.benchmarks.runner import Runner, outage
 from agent_or_not.benchmarks.store import RunWriter, StoredRun, refuse_taken
 from agent_or_not.core.errors import InputError, SetupError, missing_extra
+from agent_or_not.core.model import ModelInfo
 from agent_or_not.core.state import fold
 from agent_or_not.core.trial import Trial
 
@@ -69,7 +70,6 @@ async def resume_run(path: Path, watcher: Watcher | None = None, **changes: Any)
                 sequential=old.sequential or (grown and bool(done)),
                 stopped_early=False,
             )
-            writer.save(manifest)
             await carry_out(plan, crew, writer, manifest, done, watcher)
     return StoredRun.open(path)
 
@@ -93,6 +93,8 @@ async def carry_out(
     done: list[Trial],
     watcher: Watcher | None,
 ) -> None:
+    models = map(ModelInfo.also_on, manifest.models, crew.models) if done else crew.models
+    writer.save(manifest := replace(manifest, models=tuple(models)))
     settings, skip = plan.settings, {(t.case, t.arm, t.repeat) for t in done}
     every = schedule.jobs(plan.cases, plan.arms, settings.repeats, settings.seed)
     so_far, last_unscored, any_scored = list(done), None, bool(done)

@@ -138,7 +138,8 @@ class ClusterCrew:
             return
         if self.models not in ([], models):
             raise SetupError(f"The worker {address} has another model than the others. Align them.")
-        self.models, self._busy[link] = models, 0
+        self.models = list(map(ModelInfo.also_on, self.models, models)) or models
+        self._busy[link] = 0
         self._tasks.append(asyncio.create_task(link.listen()))
 
     async def _replace_the_lost(self) -> None:

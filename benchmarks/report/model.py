@@ -24,6 +24,7 @@ WarningCode: TypeAlias = Literal[
     "dev_cases",
     "harness_lag",
     "saturated_model",
+    "mixed_hardware",
     "note",
 ]
 

@@ -45,6 +45,12 @@ def find_warnings(report: Report, run: StoredRun) -> Iterator[ReportWarning]:
             f"With under {CASES_FOR_P95_BOUND} timed cases, P95 latency has no 95% upper bound.",
         )
     yield from inflation_warnings(run)
+    for model in manifest.models:
+        if len(model.hardware) > 1:
+            yield ReportWarning(
+                "mixed_hardware",
+                f"Latency mixes trials on different hardware: {'; '.join(model.hardware)}.",
+            )
     if manifest.origin == "replay":
         yield ReportWarning("replayed", "This is a replay: its timings are the recorded ones.")
     if tuned := {trial.case for trial in report.trials if DEV in trial.tags}:

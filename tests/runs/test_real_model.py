@@ -1,30 +1,56 @@
-"""Both arms, end to end, on the smallest real model."""
+"""Runs, end to end, on the smallest real model."""
 
 import json
 import subprocess
 
 import pytest
 
+from agent_or_not.core.model import ModelInfo
+from agent_or_not.models.local.cores import processor
 from tests.support.cli import BENCH, environment
 from tests.support.shared import ROOT
 
+ORDERS = [ROOT / "examples" / "orders.py", "--model", "local:HuggingFaceTB/SmolLM2-135M-Instruct"]
 
-def test_both_arms_answer_on_the_135m_model(tmp_path):
-    model = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
-    words = ["run", ROOT / "examples" / "orders.py", "--model", model, "--limit", "2"]
+
+def report_of(*words, cwd, threads="1"):
     done = subprocess.run(
-        [*BENCH, *words, "--max-turns", "3", "--json"],
-        cwd=tmp_path,
-        env=environment(AGENT_OR_NOT_THREADS="1"),
+        [*BENCH, *words, "--json"],
+        cwd=cwd,
+        env=environment(AGENT_OR_NOT_THREADS=threads),
         capture_output=True,
         text=True,
     )
     if done.returncode == 2 and "Hugging Face" in done.stderr:
         pytest.skip(f"the model cannot be fetched here: {done.stderr.splitlines()[-1]}")
     assert done.returncode == 0, done.stderr
-    arms = json.loads(done.stdout)["arms"]
+    return json.loads(done.stdout)
+
+
+def test_both_arms_answer_on_the_135m_model(tmp_path):
+    arms = report_of("run", *ORDERS, "--limit", "2", "--max-turns", "3", cwd=tmp_path)["arms"]
     assert arms["pipeline"]["model_calls"] == 2 <= arms["agent"]["model_calls"] <= 6
     for arm in arms.values():
         assert (arm["trials"], arm["unscored"], arm["usage_complete"]) == (2, 0, True)
         assert arm["input_tokens"] > arm["cached_tokens"] > 0
         assert not {"crash", "invalid_output", "bad_tool_call"} & set(arm["failures"])
+
+
+def test_a_run_that_is_resumed_on_other_hardware_says_so(tmp_path):
+    def mixed(report):
+        return [each["message"] for each in report["warnings"] if each["code"] == "mixed_hardware"]
+
+    first = ["--mode", "pipeline", "--limit", "1", "--out", "r"]
+    assert mixed(report_of("run", *ORDERS, *first, cwd=tmp_path)) == []
+    (warning,) = mixed(report_of("resume", "r", "--limit", "2", cwd=tmp_path, threads="2"))
+    both = f"1 thread of {processor()}; 2 threads of {processor()}"
+    assert warning.endswith(f"{both}.")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [((), ()), (("a",), ("a",)), (("b",), ("b", "a")), (("a", "b"),) * 2]
+)
+def test_hardware_is_listed_once_and_never_in_part(before, after):
+    old, new = ModelInfo("m", hardware=before), ModelInfo("m", hardware=("a",))
+    assert old.also_on(new).hardware == after
+    assert old == new  # A cluster's workers may differ in it.

@@ -44,6 +44,8 @@ def facts(report: Report, manifest: Manifest) -> Iterator[tuple[str, str]]:
     for model in manifest.models:
         weights = f" ({model.weights})" if model.weights else ""
         yield "Model", f"{model.name}{weights}, with a window of {model.context_window:,} tokens"
+        if model.hardware:
+            yield "Hardware", "; ".join(model.hardware)
     if settings := manifest.settings:
         size = f"{count(len(manifest.cases), 'case')} x {count(manifest.repeats, 'repeat')}"
         yield "Sample", f"{size}, split {settings.split}, seed {settings.seed}"

@@ -1,8 +1,8 @@
 """The one seam between the arms and every provider."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal, Protocol, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Literal, Protocol, Self, TypeAlias
 
 from agent_or_not.core.messages import Reply, Request
 from agent_or_not.core.usage import Usage
@@ -28,6 +28,13 @@ class ModelInfo:
     """For the embedded model, which weights and quantisation."""
     settings_hash: str | None = None
     """Of the provider's settings that shape replies or costs, such as a temperature."""
+    hardware: tuple[str, ...] = field(default=(), compare=False)
+    """For the embedded model, each processor and thread count that it ran on. Empty if unknown."""
+
+    def also_on(self, other: Self) -> Self:
+        """With the hardware of `other` too. What is known only in part stays unknown."""
+        both = dict.fromkeys(self.hardware + other.hardware if self.hardware else ())
+        return replace(self, hardware=tuple(both))
 
 
 class ModelError(Exception):

@@ -133,5 +133,10 @@ async def _start(endpoint: Endpoint, stack: AsyncExitStack) -> Endpoint:
         (server.key,),
         "Run the command again.",
     )
-    info = replace(endpoint.info, context_window=server.context_window, weights=server.weights)
+    info = replace(
+        endpoint.info,
+        context_window=server.context_window,
+        weights=server.weights,
+        hardware=(server.hardware,),
+    )
     return replace(endpoint, info=info, access=access)

@@ -1,7 +1,9 @@
-"""How many threads the embedded model gets. More threads than cores slow llama.cpp badly."""
+"""The processor that the embedded model runs on, and how many threads it gets there."""
 
 import math
 import os
+import platform
+import re
 from pathlib import Path
 
 import psutil
@@ -11,7 +13,18 @@ from agent_or_not.core.errors import InputError
 _MAX_THREADS = 512  # ggml's limit
 
 
+def processor() -> str:
+    """With its family and model, since a virtual machine's name for it says little."""
+    try:
+        listed = Path("/proc/cpuinfo").read_text("utf-8", "replace")
+        facts = dict(re.findall(r"^(model name|cpu family|model)\s*: (.+)", listed, re.M))
+        return f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']})"
+    except (OSError, KeyError):  # not Linux, or not x86
+        return platform.processor() or platform.machine()
+
+
 def thread_count() -> int:
+    """More threads than cores slow llama.cpp badly."""
     chosen = os.environ.get("AGENT_OR_NOT_THREADS", "").strip()
     if not chosen:
         return _usable_cores()

@@ -19,9 +19,10 @@ from typing import IO
 import httpx
 
 from agent_or_not.core.errors import InputError, SetupError
+from agent_or_not.core.text import count
 from agent_or_not.models.local import MAX_WINDOW
 from agent_or_not.models.local.cache import cache_folder, prepare
-from agent_or_not.models.local.cores import thread_count
+from agent_or_not.models.local.cores import processor, thread_count
 from agent_or_not.models.local.progress import Reporter
 from agent_or_not.models.local.slots import SLOTS
 from agent_or_not.models.local.source import Source, parse_source
@@ -45,6 +46,7 @@ class LocalServer:
     context_window: int
     weights: str
     """A label for a run's manifest, with no path in it."""
+    hardware: str
 
 
 @asynccontextmanager
@@ -65,7 +67,9 @@ async def serve(name: str) -> AsyncIterator[LocalServer]:
             address = await asyncio.to_thread(_handshake, child, json.dumps(settings))
             if not address:
                 raise _load_failure(weights, await asyncio.to_thread(child.wait), log)
-            yield LocalServer(f"{address}/v1", key, await _window(address, key), source.label)
+            window = await _window(address, key)
+            hardware = f"{count(threads, 'thread')} of {processor()}"
+            yield LocalServer(f"{address}/v1", key, window, source.label, hardware)
         finally:
             child.kill()
 
