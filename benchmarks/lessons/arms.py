@@ -24,8 +24,11 @@ _DEPTHS = {
     "depth-many": "further away",
 }
 _TOO_WEAK = f"Neither arm reaches {MIN_USEFUL_ACCURACY} on these cases, so neither does the job."
-
 _TOO_WIDE = "The evidence leaves room for either arm."
+_STEP_UNPROVEN = (
+    "The whole agent adds less than the margin to the hybrid, but the hybrid has not shown that it "
+    "is worth more than the pipeline."
+)
 
 
 class _Duel:
@@ -110,12 +113,13 @@ def _next_step(folder: Path) -> Finding:
 def _one_step(folder: Path) -> Finding:
     run, names = StoredRun.open(folder), ("pipeline", "hybrid", "agent")
     trials = _on_shared_cases(run, names)
-    whole = _Duel(run, trials, "hybrid", "agent")
+    step, whole = _Duel(run, trials, "pipeline", "hybrid"), _Duel(run, trials, "hybrid", "agent")
     gain, ratio = whole.comparison.difference, whole.comparison.token_ratio
     if gain is None or ratio is None:
         return nothing_to_tell("No case has a score and a token count in all three arms.")
     hybrid = [trial for trial in trials if trial.arm == "hybrid"]
     kept = [trial for trial in hybrid if not trial.escalated]
+    stances = {step.stance_on("hybrid"), whole.stance_on("hybrid")}
     return Finding(
         table=_figures(trials, names),
         sentences=[
@@ -123,11 +127,11 @@ def _one_step(folder: Path) -> Finding:
             f"{count(len(hybrid), 'trial')}. Of the others, "
             f"{sum(trial.score != 1 for trial in kept):,} had a mistake that no check saw.",
             whole.sentence,
-            _Duel(run, trials, "pipeline", "hybrid").sentence,
+            step.sentence,
         ],
         answer=2 if ratio.value <= 1 else 1 if gain >= run.manifest.criteria.margin - TIE else 0,
-        stance=whole.stance_on("hybrid"),
-        doubt=whole.doubt,
+        stance="against" if "against" in stances else "open" if "open" in stances else "for",
+        doubt=whole.doubt if whole.stance_on("hybrid") == "open" else _STEP_UNPROVEN,
     )
 
 

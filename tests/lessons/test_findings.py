@@ -83,17 +83,24 @@ def test_next_step_without_far_cases_says_so(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("agent_passes", "agent_tokens", "expected"),
-    [(10, 900, (0, "for")), (60, 900, (1, "against")), (10, 100, (2, "for"))],
+    ("pipeline_passes", "agent_passes", "agent_tokens", "expected"),
+    [
+        (10, 10, 900, (0, "for")),
+        (10, 10, 100, (2, "for")),
+        (10, 60, 900, (1, "against")),
+        (34, 10, 900, (0, "open")),
+        (55, 10, 900, (0, "against")),
+    ],
 )
-def test_one_step(tmp_path, agent_passes, agent_tokens, expected):
+def test_one_step(tmp_path, pipeline_passes, agent_passes, agent_tokens, expected):
     trials = [
-        *arm("pipeline", passes(30, 60), usage=Usage(100, 0)),
+        *arm("pipeline", passes(pipeline_passes, 60), usage=Usage(100, 0)),
         *arm("hybrid", passes(35, 60), usage=Usage(300, 0), escalated=[False] * 45 + [True] * 15),
         *arm("agent", passes(agent_passes, 60), usage=Usage(agent_tokens, 0)),
     ]
     found, said = read("one-step", store(tmp_path, trials).path)
     assert (found.answer, found.stance) == expected
+    assert found.stance != "open" or "worth more than the pipeline" in found.doubt
     assert "took over in 15 of 60 trials. Of the others, 10 had a mistake" in said
 
 
