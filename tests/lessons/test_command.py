@@ -26,8 +26,8 @@ def test_the_recording_answers_the_lesson(lesson):
         "local"
     }
     page = f"{text.opening(lesson)}\n{text.closing(lesson, runs, finding, None)}"
-    assert (finding.answer is not None) == ("In this run: (" in page)
-    assert finding.answer is not None or "The run is unfinished" in " ".join(page.split())
+    assert finding.answer is not None
+    assert "In this run: (" in page
     assert max(map(len, page.splitlines())) <= WIDTH
 
 
