@@ -40,6 +40,13 @@ def test_a_run_with_scores_and_no_logs_settles_nothing(name, tmp_path):
     )
 
 
+@pytest.mark.parametrize(("repeats", "is_cut_short"), [(1, False), (2, True)])
+def test_a_lesson_says_when_its_run_is_unfinished(tmp_path, repeats, is_cut_short):
+    run = store(tmp_path, duel(3, 3, 3), task="contracts", repeats=repeats)
+    page = " ".join(bench("learn", 1, "--run", run.path, cwd=tmp_path).stdout.split())
+    assert ("The run is unfinished." in page) == is_cut_short
+
+
 def test_a_live_lesson_names_a_timeout(tmp_path):
     with ChatServer(lambda body: time.sleep(1) or answer(body, {})) as server:
         words = ["learn", 4, "--live", *server.flags, "--limit", 1, "--timeout", 0.3]
