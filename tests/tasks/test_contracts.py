@@ -5,12 +5,16 @@ from types import SimpleNamespace
 import pytest
 
 from agent_or_not import BenchError
+from agent_or_not.benchmarks.store import StoredRun
 from agent_or_not.core.tokens import estimate_text
 from agent_or_not.tasks.contracts.checks import validate
 from agent_or_not.tasks.contracts.cuad import read_cuad
 from agent_or_not.tasks.contracts.scoring import score
 from agent_or_not.tasks.contracts.task import Contract, task
+from perf.figures_only import copy_figures
+from tests.support.cli import bench_json
 from tests.support.scripted import ScriptedModel, answering, calls, play
+from tests.support.server import ChatServer, answer
 from tests.support.shared import shared_path
 
 TASK = task()
@@ -144,6 +148,27 @@ def test_a_cuad_text_without_labels_is_named(tmp_path, caplog):
     (tmp_path / "full_contract_txt" / "Stray.txt").write_text("A contract.")
     assert len(read_cuad(tmp_path)) == 1
     assert "1 contract left out" in caplog.text
+
+
+def test_the_published_copy_of_a_cuad_run_has_its_figures_and_none_of_its_text(tmp_path):
+    data, copy = tmp_path / "private", tmp_path / "copy"
+    data.mkdir()
+    cuad_labels(data, parties="Acme Inc.; Beta Ltd", law="Utah")
+    said = dict.fromkeys(task(data).schema.model_fields) | {"parties": ["Acme Inc.", "Beta Ltd"]}
+    with ChatServer(lambda body: answer(body, said)) as server:
+        words = ["run", "contracts", "--data", data, "--mode", "both", *server.flags]
+        whole = bench_json(*words, "--out", "whole", cwd=tmp_path)
+    copy_figures(StoredRun.open(tmp_path / "whole"), copy)
+
+    def quoted_in(run):
+        stored = "".join(file.read_text("utf-8") for file in run.glob("*.json*"))
+        return [text for text in ("Acme", "Utah", "EX-1", "private") if text in stored]
+
+    assert (len(quoted_in(tmp_path / "whole")), quoted_in(copy)) == (4, [])
+    copied = bench_json("report", copy, cwd=tmp_path)
+    assert (copied["verdict"], copied["comparisons"]) == (whole["verdict"], whole["comparisons"])
+    for name, arm in whole["arms"].items():
+        assert copied["arms"][name] == arm | {"paths": None}
 
 
 def test_a_folder_that_is_not_cuad_is_refused(tmp_path):
