@@ -130,8 +130,7 @@ def unscored(arm):
 
 def rewritten(published_folder=None):
     """Each page's text, with its tables as the runs give them now."""
-    folders = (ROOT / "results" / name for name in RUNS)
-    reports = {path.name: build_report(StoredRun.open(path)) for path in folders if path.exists()}
+    reports = {name: build_report(StoredRun.open(ROOT / "results" / name)) for name in RUNS}
     tables = {each.__name__: each(reports) for each in (headline, arms, verdicts)}
     tables["stress"] = stress()
     if published_folder:
