@@ -11,10 +11,10 @@ from agent_or_not.benchmarks.decision.evidence import is_scored
 from agent_or_not.benchmarks.lessons.chance import Counted
 from agent_or_not.benchmarks.lessons.lesson import Finding, Lesson, nothing_to_tell
 from agent_or_not.benchmarks.store.reading import StoredRun
-from agent_or_not.benchmarks.traces.support import final_claims, invents
+from agent_or_not.benchmarks.traces.support import final_claims, invents, unsupported
 from agent_or_not.core.events import Entry, Transition, Validation
 from agent_or_not.core.outcome import LAYERS
-from agent_or_not.core.text import count
+from agent_or_not.core.text import count, one_line
 from agent_or_not.core.trial import Trial
 
 _AT_THE_LIMIT = (
@@ -40,6 +40,7 @@ def _budgets(folder: Path) -> Finding:
     tested = cut + [each for each in played if each[0].overshoot and each not in cut]
     broken = Counted((t.case, bool(t.overshoot) or invents(t, log)) for t, log in tested)
     right = sum(trial.score == 1 for trial, _ in cut)
+    values = [value for trial, log in cut for value in unsupported(final_claims(trial), log)]
     rows = (
         [ending, f"{len(own):,}", units.score(fmean(trial.score or 0.0 for trial in own))]
         for ending in (*_AT_THE_LIMIT, _WITHIN)
@@ -50,7 +51,12 @@ def _budgets(folder: Path) -> Finding:
         sentences=[
             f"A limit ended {len(cut):,} of {count(len(played), 'trial')}, and {over:,} went past "
             f"one. Of those that it ended, {right:,} had every field right, and {invented:,} "
-            "passed off a made-up value as found."
+            "passed off a made-up value as found.",
+            *(
+                f"The first was '{one_line(str(value), 80)}'. Judge it yourself: the count goes by "
+                "the letter, so a reworded value is taken for a made-up one."
+                for value in values[:1]
+            ),
         ],
         answer=max(range(len(_AT_THE_LIMIT)), key=lambda at: len(groups[_AT_THE_LIMIT[at]])),
         stance="against" if over or invented else "for",

@@ -273,6 +273,13 @@ def test_budgets(tmp_path, last, choice):
     assert (found.answer, found.stance) == (choice, "for")
     assert "A limit ended 8 of 8 trials, and 0 went past one" in said
     assert "rules out such a breach in over 32%" in said
+    assert "Judge it yourself" not in said
+
+
+def test_a_value_that_counts_as_made_up_is_shown():
+    found, said = read("budgets", RECORDINGS / "budget")
+    assert found.stance == "against"
+    assert "The first was 'search service'. Judge it yourself" in said
 
 
 def test_a_budget_that_is_never_reached_shows_nothing(tmp_path):
