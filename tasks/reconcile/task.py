@@ -61,21 +61,31 @@ async def gather(context: Context) -> str:
         await fetch(context, share, "list_ledger_entries", customer=customer),
         "Bank advice: " + await fetch(context, share, "get_bank_advice", payment=payment),
     ]
-    numbers = dict.fromkeys(each[0] for each in INVOICE.findall(shown(context, "list_invoices")))
-    for number in list(numbers)[:_MAX_INVOICES]:
+    for number in _listed(context)[:_MAX_INVOICES]:
         checked = await fetch(context, share // _MAX_INVOICES, "check_match", invoice=number)
         parts.append(f"If it is for {checked}" if checked.startswith(number) else checked)
     parts += await follow_mentions(context, context.input.partition("reference")[2], share)
     return "\n".join([*parts, "", context.input])
 
 
+def _listed(context: Context) -> list[str]:
+    return [*dict.fromkeys(each[0] for each in INVOICE.findall(shown(context, "list_invoices")))]
+
+
+def _how_to_check(number: str, context: Context) -> str:
+    """Never advises a call that would fail: a model follows the advice, and loops."""
+    if not (listed := _listed(context)):
+        return "Call list_invoices, then check_match."
+    if number in listed:
+        return f"Call check_match for {number}."
+    return f"Call check_match for the one that was paid. Those listed are {', '.join(listed)}."
+
+
 def validate(answer: Reconciliation, context: Context) -> str | None:
     """Reject what the books contradict, before anything is posted."""
     owed, number = owed_usd(context), tools.invoice_number(answer.invoice)
     if not owed:
-        listed = shown(context, "list_invoices")
-        step = f"check_match for {number}" if listed else "list_invoices, then check_match"
-        return f"No invoice has been checked yet. Call {step}."
+        return f"No invoice has been checked yet. {_how_to_check(number, context)}"
     if number not in owed:
         return f"{number} is not among the invoices checked so far: {', '.join(owed)}."
     difference = _difference_usd(answer, context)

@@ -138,6 +138,16 @@ async def test_one_customers_invoices_are_not_summed_with_anothers_ledger():
     assert "No invoice has been checked" in played.outcome.detail
 
 
+@pytest.mark.parametrize("exists", [True, False])
+async def test_a_complaint_names_only_invoices_that_can_be_checked(exists):
+    case = tagged(TASK, "exchange_rate")
+    number = case.expected["invoice"] if exists else "P70"
+    moves = [reading(case)[0], *[answer(case, invoice=number)] * 3]
+    advice = (await solve(TASK, case, "agent", moves)).outcome.detail
+    assert case.expected["invoice"] in advice
+    assert (f"Call check_match for {number}" in advice) == exists
+
+
 async def test_a_complaint_does_not_ask_for_a_call_that_was_made():
     case = tagged(TASK, "duplicate")
     unread = await solve(TASK, case, "agent", [answer(case)] * 3)
