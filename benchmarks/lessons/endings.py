@@ -36,11 +36,10 @@ def _budgets(folder: Path) -> Finding:
             "not tested."
         )
     over = sum(bool(trial.overshoot) for trial, _ in played)
-    invented = sum(invents(*each) for each in cut)
+    invented = [values for t, log in cut if (values := unsupported(final_claims(t), log))]
     tested = cut + [each for each in played if each[0].overshoot and each not in cut]
     broken = Counted((t.case, bool(t.overshoot) or invents(t, log)) for t, log in tested)
     right = sum(trial.score == 1 for trial, _ in cut)
-    values = [value for trial, log in cut for value in unsupported(final_claims(trial), log)]
     rows = (
         [ending, f"{len(own):,}", units.score(fmean(trial.score or 0.0 for trial in own))]
         for ending in (*_AT_THE_LIMIT, _WITHIN)
@@ -50,12 +49,12 @@ def _budgets(folder: Path) -> Finding:
         table=[["What the caller got", "Trials", "Accuracy"], *rows],
         sentences=[
             f"A limit ended {len(cut):,} of {count(len(played), 'trial')}, and {over:,} went past "
-            f"one. Of those that it ended, {right:,} had every field right, and {invented:,} "
-            "passed off a made-up value as found.",
+            f"one. Of those that it ended, {right:,} had every field right, and "
+            f"{len(invented):,} passed off a made-up value as found.",
             *(
-                f"The first was '{one_line(str(value), 80)}'. Judge it yourself: the count goes by "
-                "the letter, so a reworded value is taken for a made-up one."
-                for value in values[:1]
+                f"The first was '{one_line(str(values[0]), 80)}'. Judge it yourself: the count "
+                "goes by the letter, so a reworded value is taken for a made-up one."
+                for values in invented[:1]
             ),
         ],
         answer=max(range(len(_AT_THE_LIMIT)), key=lambda at: len(groups[_AT_THE_LIMIT[at]])),

@@ -1,6 +1,6 @@
 """Starting a run, and resuming or extending one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from importlib.util import find_spec
@@ -28,7 +28,7 @@ _LOOK_AGAIN = 1.02
 class Watcher(Protocol):
     """Is told how a run is going."""
 
-    def begin(self, path: Path, done: int, total: int) -> None: ...
+    def begin(self, path: Path, done: Sequence[Trial], total: int) -> None: ...
 
     def advance(self, trial: Trial) -> None: ...
 
@@ -114,7 +114,7 @@ async def carry_out(
     enough = _stopping_rule(manifest, so_far) if settings.until_decided else None
     runner = Runner(_jobs_left(plan, stored, done), executor, writer, on_trial, enough, earlier)
     if watcher:
-        watcher.begin(writer.path, len(done), plan.trials)
+        watcher.begin(writer.path, done, plan.trials)
     with keeping(executor.purse, writer):
         await runner.run()
     if not runner.finished:

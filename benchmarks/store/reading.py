@@ -154,6 +154,8 @@ class StoredRun:
                 trial,
                 case=same(trial.case),
                 fields=same(trial.fields),
+                cells=same(trial.cells),
+                skills=same(trial.skills),
                 unlabelled=same(trial.unlabelled),
                 overshoot=same(trial.overshoot),
                 tags=same(trial.tags),

@@ -294,11 +294,6 @@ def _check_columns(
                 f"`{name}` looks like a column of labels. Give each field a column of its own "
                 f"name ({', '.join(fields)}), or drop it to run without labels.",
             )
-    if unused and not found:
-        warn(
-            f"{where}: no column is named after a field, so the cases count as unlabelled. If "
-            f"{quoted(unused[0])} or another holds labels, give it the field's name."
-        )
 
 
 def _label_columns(fields: Collection[str]) -> list[str]:

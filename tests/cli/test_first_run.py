@@ -3,6 +3,7 @@
 import json
 import threading
 from contextlib import asynccontextmanager
+from pathlib import Path
 from dataclasses import replace
 from statistics import fmean
 
@@ -114,6 +115,18 @@ def test_a_large_run_shows_its_first_cases_and_not_all(tmp_path):
     assert json.loads(done.stdout)["cases"] == 40
     assert 20 <= done.stderr.count(" | agent ") < 25
     assert "ecorded" not in done.stderr
+
+
+def test_a_resumed_case_is_shown_with_its_stored_arm_from_one_reading(in_process, monkeypatch):
+    with ChatServer(lambda _: text("{}")) as server:
+        in_process(server, *FIRST, "--limit", "2")
+        trials = Path("run", "trials.jsonl")
+        trials.write_bytes(b"".join(trials.read_bytes().splitlines(keepends=True)[:-1]))
+        read, trials_of = [], StoredRun.trials
+        monkeypatch.setattr(StoredRun, "trials", lambda run: read.append(run) or trials_of(run))
+        _, said = in_process(server, "resume", "run", "--json")
+    assert said.count(" | agent ") == 1
+    assert len({id(run) for run in read}) == 2  # The run before, and the run after.
 
 
 def test_a_gate_on_one_arm_is_refused_before_any_request(tmp_path):

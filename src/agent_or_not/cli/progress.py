@@ -4,7 +4,7 @@ import math
 import shlex
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from datetime import timedelta
 from pathlib import Path
@@ -36,10 +36,10 @@ class ProgressBar:
         self._started = self._last_line = 0.0
         self._bar: Progress | None = None
 
-    def begin(self, path: Path, done: int, total: int) -> None:
+    def begin(self, path: Path, done: Sequence[Trial], total: int) -> None:
         self.path = path
-        tell(f"Running {count(total - done, 'trial')} into {path}")
-        self.start(done, total)
+        tell(f"Running {count(total - len(done), 'trial')} into {path}")
+        self.start(len(done), total)
 
     def start(self, done: int, total: int, *, live: bool = True) -> None:
         """It cannot be `live` on a terminal that results are printed to."""
@@ -78,18 +78,16 @@ class ProgressBar:
 class CaseResults(ProgressBar):
     """Also a line for each case that all arms are through: the first ones, then now and then."""
 
-    def begin(self, path: Path, done: int, total: int) -> None:
+    def begin(self, path: Path, done: Sequence[Trial], total: int) -> None:
         from agent_or_not.benchmarks.store.reading import StoredRun
 
         super().begin(path, done, total)
-        run = StoredRun.open(path)
-        self._arms = run.manifest.arms
+        self._arms = StoredRun.open(path).manifest.arms
         self._step = len(self._arms)  # The pace of half a pair misleads.
         self._open: dict[tuple[str, int], dict[str, Trial]] = {}
         self._shown, self._last_shown = 0, 0.0
-        for trial in run.trials() if done else ():
-            if trial.done:
-                self._complete(trial)
+        for trial in done:
+            self._complete(trial)
 
     def advance(self, trial: Trial | None = None) -> None:
         if trial and (trials := self._complete(trial)):

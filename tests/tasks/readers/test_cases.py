@@ -169,3 +169,9 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
 def test_a_broken_case_file_is_refused(tmp_path, name, text, message):
     with pytest.raises(InputError, match=message):
         cases_of(tmp_path, name, text)
+
+
+def test_a_column_that_may_hold_labels_is_warned_of_once(tmp_path, caplog):
+    (case,) = cases_of(tmp_path, "cases.csv", "input,reviewed\nHello,Hi\n", Reply)
+    assert case.unlabelled
+    assert caplog.text.count("If 'reviewed' or another holds labels") == 1
