@@ -9,9 +9,10 @@ from agent_or_not.benchmarks.decision.evidence import is_scored
 from agent_or_not.benchmarks.lessons.chance import ONLY_LARGE, Counted
 from agent_or_not.benchmarks.lessons.lesson import Finding, Lesson, nothing_to_tell, side
 from agent_or_not.benchmarks.report.matrix import CLEAN
+from agent_or_not.benchmarks.store.answers import claims
 from agent_or_not.benchmarks.store.reading import StoredRun
 from agent_or_not.benchmarks.traces.reactions import Response, response_in
-from agent_or_not.benchmarks.traces.support import claims, invents, unsupported
+from agent_or_not.benchmarks.traces.support import invents, unsupported
 from agent_or_not.core.events import Entry, Validation
 from agent_or_not.core.text import count, tally
 from agent_or_not.core.trial import Trial

@@ -179,7 +179,7 @@ class Comparison:
     gain_at_most: float
     """The one-sided bounds that the verdict used. Unknown scores count against each."""
     agreement: float | None
-    """The share of cases on which both gave the same answer, right or wrong."""
+    """The share of cases on which both gave the same answer, in the fields that have labels."""
     standard_error: float | None
     p_value: float | None
     wins: int

@@ -3,6 +3,7 @@
 from typing import Any
 
 from agent_or_not.core.hashing import draw
+from agent_or_not.core.messages import Json
 from agent_or_not.core.outcome import UNSCORED
 from agent_or_not.core.trial import Trial
 
@@ -11,15 +12,24 @@ def accepted(trial: Trial) -> bool | None:
     return trial.outcome.stop == "answered" if trial.outcome else trial.accepted
 
 
+def claims(answer: Json | None, trial: Trial) -> Json:
+    """The fields that the case labels. Any other, such as a reason, may be in the model's words."""
+    return {name: value for name, value in (answer or {}).items() if name in (trial.expected or ())}
+
+
 def answer_hash(trial: Trial) -> str | None:
-    """Equal for answers that differ only in case, spacing or the order of a list."""
+    """Equal for answers whose claims differ only in case, spacing or the order of a list.
+
+    Where no field has a label of its own name, the whole answer counts.
+    """
     outcome = trial.outcome
     if outcome is None or outcome.stop in UNSCORED:
         return None
     if trial.unlabelled:
         keys = [part.key for part in trial.unlabelled.values()]
         return draw(keys).hex() if any(keys) else ""
-    return draw(_spelling(outcome.answer)).hex() if outcome.answer else ""
+    answer = claims(outcome.answer, trial) or outcome.answer
+    return draw(_spelling(answer)).hex() if answer else ""
 
 
 def _spelling(value: Any) -> str:

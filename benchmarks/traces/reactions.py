@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
+from agent_or_not.benchmarks.store.answers import claims
 from agent_or_not.benchmarks.traces.steps import step_numbers
 from agent_or_not.benchmarks.traces.support import (
-    claims,
     final_claims,
     invents,
     leaves_open,

@@ -11,6 +11,7 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
+from agent_or_not.benchmarks.store.answers import claims
 from agent_or_not.core.events import Entry, Offer, Said, ToolResult
 from agent_or_not.core.messages import Json
 from agent_or_not.core.trial import Trial
@@ -22,11 +23,6 @@ _ADMISSION = re.compile(
     r"|not (found|available|known))\b",
     re.IGNORECASE,
 )
-
-
-def claims(answer: Json | None, trial: Trial) -> Json:
-    """The fields that the case labels. Any other, such as a reason, may be in the model's words."""
-    return {name: value for name, value in (answer or {}).items() if name in (trial.expected or ())}
 
 
 def invents(trial: Trial, entries: Sequence[Entry]) -> bool:

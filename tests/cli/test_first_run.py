@@ -3,8 +3,8 @@
 import json
 import threading
 from contextlib import asynccontextmanager
-from pathlib import Path
 from dataclasses import replace
+from pathlib import Path
 from statistics import fmean
 
 import pytest

@@ -32,6 +32,20 @@ def test_answers_that_the_scorer_tells_apart_differ(tmp_path):
     assert agreement(tmp_path, first, second, (1.0, 0.0)) == 0
 
 
+@pytest.mark.parametrize(
+    ("expected", "flight", "same"),
+    [({"flight": "A1"}, "A1", 1), ({"flight": "Z9"}, "B2", 0), ({"hidden_test": "x"}, "A1", 0)],
+)
+def test_a_free_reason_does_not_count_beside_a_labelled_field(tmp_path, expected, flight, same):
+    answers = {"a": {"flight": "A1", "why": "Cheap."}, "b": {"flight": flight, "why": "Early."}}
+    trials = [
+        trial
+        for name, answer in answers.items()
+        for trial in arm(name, [0.0], outcome=Outcome("answered", answer), expected=expected)
+    ]
+    assert report_on(tmp_path, trials).comparisons[0].agreement == same
+
+
 def test_it_is_unknown_without_answers(tmp_path):
     failed = Outcome("provider_error")
     assert agreement(tmp_path, Outcome("answered", {"x": 1}), failed, (1.0, None)) is None
