@@ -3,6 +3,7 @@
 import asyncio
 import random
 import selectors
+from itertools import pairwise
 from types import SimpleNamespace
 
 import pytest
@@ -59,6 +60,18 @@ def simulate(monkeypatch):
         return clock.now - start
 
     return run
+
+
+def test_requests_start_far_enough_apart_for_their_replies_not_to_queue(simulate):
+    starts = []
+
+    def take(now):
+        starts.append(now)
+        return True, {}
+
+    simulate(Limiter(None, None), take, requests=256, workers=256, latency_s=10)
+    assert min(later - earlier for earlier, later in pairwise(starts[:64])) > 0.002
+    assert starts[-1] - starts[0] < 0.6
 
 
 @pytest.mark.parametrize("window", ["fixed", "sliding", "bucket"])

@@ -24,8 +24,11 @@ LONGEST_WAIT_S = 300.0
 """A limit that lasts longer than this ends the run, which can be resumed."""
 
 _MINUTE_S = 60.5  # With room for requests that take unequal times to arrive.
-_RAMP_S, _SLOW_RAMP = 0.004, 8
-"""The first requests start this far apart. Past this many, the steps shrink in proportion."""
+_RAMP_S, _SLOW_RAMP = 0.004, 48
+"""The first requests start this far apart. Past this many, the steps shrink in proportion.
+
+A trial takes about 2 ms of CPU. With shorter steps, replies queue up and latencies grow.
+"""
 _MARGIN = 1.05
 _FIRST_HOLD_S = 4.0
 _HOLD_CYCLES, _HOLD_S_PER_REQUEST = 4, 8.0
