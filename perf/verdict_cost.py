@@ -1,17 +1,14 @@
 """What a verdict costs: the cases that it needs, and the time that it takes.
 
-    python -m perf.verdict_cost [TABLE...]
+    python -m perf.verdict_cost
 
-Cases are drawn with replacement from the recorded runs, and from each trial TABLE, until four in
-five samples are decided. Then the verdict is timed on 100,000 synthetic trials. Exits 1 if that
-takes over 2 s.
+Cases are drawn with replacement from recorded runs until four in five samples are decided. The
+verdict is also timed on 100,000 synthetic trials. Exits 1 if that takes over 2 s.
 """
 
 import sys
-import tempfile
 import time
 from bisect import bisect_left
-from pathlib import Path
 
 import numpy as np
 
@@ -24,7 +21,6 @@ from agent_or_not.benchmarks.report.comparisons import compare_arms, weighed
 from agent_or_not.benchmarks.report.tags import verdicts_by_tag
 from agent_or_not.benchmarks.statistics.intervals import Method
 from agent_or_not.benchmarks.store.reading import StoredRun
-from agent_or_not.benchmarks.studies.importing import import_table
 from agent_or_not.core.trial import Trial
 from perf.results import ROOT
 from perf.verdict_simulation import SEED, judge
@@ -76,7 +72,7 @@ def seconds_for_verdict(arms, method):
     return time.process_time() - start
 
 
-def main(tables):
+def main():
     times = []
     for arms, anytime in ((2, False), (4, False), (4, True)):
         times.append(seconds_for_verdict(arms, Method(anytime=anytime)))
@@ -84,11 +80,8 @@ def main(tables):
             f"{TRIALS:,} trials, {arms} arms{', after a look' * anytime}: {times[-1]:.2f} s of CPU"
         )
     sources = {"all ties": np.ones((2, 1))}
-    sources |= {n: scores_of(StoredRun.open(ROOT / "results" / n)) for n in ("contracts", "cuad")}
-    with tempfile.TemporaryDirectory() as scratch:
-        for table in tables:
-            run = import_table(table, Path(scratch, table.stem), criteria=Criteria())
-            sources[table.stem] = scores_of(run)
+    for name in ("contracts", "cuad", "published/logdx-good-filter"):
+        sources[name] = scores_of(StoredRun.open(ROOT / "results" / name))
     for name, scores in sources.items():
         cases = cases_for_power(scores)
         print(f"{name}: {cases if cases <= MOST_CASES else f'over {MOST_CASES}'} cases", flush=True)
@@ -96,4 +89,4 @@ def main(tables):
 
 
 if __name__ == "__main__":
-    sys.exit(main([Path(word) for word in sys.argv[1:]]))
+    sys.exit(main())
