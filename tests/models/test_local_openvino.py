@@ -176,3 +176,32 @@ async def test_the_server_sends_no_usage_event_and_opens_no_connection(tmp_path,
     assert "telemetry" not in modules
     assert {event for event, _ in events} == {"exec", "socket.__new__", "socket.bind"}
     assert list(home.iterdir()) == []
+
+
+def test_a_long_pass_is_made_of_whole_blocks_and_no_reply_waits_for_a_prompt(network, tokenizer):
+    passes, decoder = [], Decoder(network, tokenizer)
+    writing, reading = (Completion("", letters(size, size), 9, None) for size in (3, 230))
+
+    def read(spans):
+        passes.append(sum(len(span.tokens) for span in spans))
+        return Network.read(network, spans)
+
+    decoder.step([writing])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(network, "read", read)
+        while not reading.reply:
+            decoder.step([writing, reading])
+    assert passes[:2] == [128, 64]
+    assert len(writing.reply) > len(passes) == 3
+
+
+def test_a_conversation_that_goes_on_does_not_change_the_pages_of_its_branch(network, tokenizer):
+    first, decoder = letters(20, 1), Decoder(network, tokenizer)
+    branch = [*first, *completed(decoder, "", first, 50)[0].reply[:-1], 65]
+    alone = completed(Decoder(network, tokenizer), "", branch, 9)[0].reply
+    decoder = Decoder(network, tokenizer)
+    completed(decoder, "", first, 50)
+    jobs = [Completion("", prompt, 9, None) for prompt in (branch, [*first, *letters(60, 2)])]
+    while not all(job.finish for job in jobs):
+        decoder.step(jobs)
+    assert (jobs[0].cached_tokens, jobs[0].reply) == (len(branch) - 1, alone)

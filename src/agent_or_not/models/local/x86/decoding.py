@@ -1,8 +1,7 @@
 """Greedy decoding under a grammar, for several requests in each pass over the weights."""
 
 from collections.abc import Generator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -14,11 +13,15 @@ from agent_or_not.models.local.x86.network import Network, Span
 from agent_or_not.models.local.x86.prefix_cache import Conversation, PrefixCache
 
 Logits: TypeAlias = NDArray[np.float32]
-Writing: TypeAlias = Generator[Span, Logits, None]
-"""One reply being written. It yields what the model is to read, and is sent the logits."""
+Read: TypeAlias = tuple[Span, Logits]
+"""What the model has read of a span, which may be only its start, and the logits."""
+Writing: TypeAlias = Generator[Span, Read, None]
+"""One reply being written. It yields what the model is to read, and is sent what was read."""
 
-_PROMPT_BATCH = 128
-"""A request is dropped only between batches, so small ones let a timeout end a long prompt."""
+_BLOCK_TOKENS = 64
+"""OpenVINO multiplies this many rows at a time, and 65 take nearly as long as 128."""
+_PASS_TOKENS = 2 * _BLOCK_TOKENS
+"""A request is dropped only between passes, so short ones let a timeout end a long prompt."""
 
 
 @dataclass(eq=False)
@@ -47,17 +50,34 @@ class Decoder:
         for job in [job for job in self._open if job not in jobs]:
             self._open.pop(job)[0].close()
         for job in jobs:
-            if not (job in self._open or job.finish):
+            # A prompt that has to wait is begun later, when more of it may be cached.
+            if not (job in self._open or job.finish) and self._unread() < _PASS_TOKENS:
                 self._resume(job, self._writing(job), None)
-        waiting, self._open = self._open, {}
-        if waiting:
-            results = self._network.read([span for _, span in waiting.values()])
-            for (job, (writing, _)), logits in zip(waiting.items(), results, strict=True):
-                self._resume(job, writing, logits)
+        if spans := self._next_pass():
+            results = self._network.read(list(spans.values()))
+            for (job, span), logits in zip(spans.items(), results, strict=True):
+                self._resume(job, self._open[job][0], (span, logits))
 
-    def _resume(self, job: Completion, writing: Writing, logits: Logits | None) -> None:
-        with suppress(StopIteration):
-            self._open[job] = writing, next(writing) if logits is None else writing.send(logits)
+    def _next_pass(self) -> dict[Completion, Span]:
+        """Take every reply's next tokens, and fill the pass up from the oldest prompts."""
+        spans = {job: span for job, (_, span) in self._open.items() if not span.together}
+        size = min(self._unread(), _PASS_TOKENS)
+        size -= size % _BLOCK_TOKENS * (size > _BLOCK_TOKENS)
+        room = size - sum(len(span.tokens) for span in spans.values())
+        for job, (_, span) in self._open.items():
+            if span.together and room > 0:
+                spans[job] = replace(span, tokens=span.tokens[:room])
+                room -= len(spans[job].tokens)
+        return spans
+
+    def _unread(self) -> int:
+        return sum(len(span.tokens) for _, span in self._open.values())
+
+    def _resume(self, job: Completion, writing: Writing, read: Read | None) -> None:
+        try:
+            self._open[job] = writing, next(writing) if read is None else writing.send(read)
+        except StopIteration:
+            self._open.pop(job, None)
 
     def _writing(self, job: Completion) -> Writing:
         conversation = self._cache.open(job.system_prompt, job.prompt)
@@ -66,15 +86,13 @@ class Decoder:
             while self._write_forced_tokens(job):
                 known = job.prompt + job.reply
                 unread, draft = known[len(conversation.tokens) :], []
-                in_prompt = len(conversation.tokens) < len(job.prompt)
-                if len(unread) > _PROMPT_BATCH:
-                    yield self._span(conversation, unread[:_PROMPT_BATCH], [], together=True)
-                    conversation.tokens += unread[:_PROMPT_BATCH]
-                    continue
-                if not in_prompt:
+                together = len(conversation.tokens) < len(job.prompt) or len(unread) > _PASS_TOKENS
+                if not together:
                     draft = drafter.draft(known, job.grammar, job.max_tokens - len(job.reply) - 1)
-                logits = yield self._span(conversation, unread, draft, together=in_prompt)
-                conversation.tokens += unread
+                read, logits = yield self._span(conversation, unread, draft, together=together)
+                conversation.tokens += unread[: len(read.tokens)]
+                if len(read.tokens) < len(unread):
+                    continue
                 for row, guess in zip(logits, [*draft, None], strict=True):
                     token = self._write_likeliest(job, row)
                     if job.finish or token != guess:

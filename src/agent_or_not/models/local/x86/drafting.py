@@ -17,7 +17,7 @@ Followers: TypeAlias = defaultdict[tuple[int, ...], Counter[int]]
 
 # For each length of run, a count that is added for the followers which have not been seen.
 _UNSEEN = {12: 0.05, 6: 0.15, 3: 0.4, 2: 0.8, 1: 1.5}
-_LEAST_CHANCE = 0.55
+_LEAST_CHANCE = 0.65
 """Checking one more token costs about this share of what a kept one saves."""
 _MAX_TOKENS = 32
 _MAX_RUNS = 100_000

@@ -90,9 +90,9 @@ class Network:
         logits = self._request.infer(inputs | self._graph.embed(tokens, positions))[0]
         return np.split(logits, np.cumsum([span.wanted for span in spans[:-1]], dtype=int))
 
-    def copy_pages(self, sources: list[int], targets: list[int]) -> None:
+    def copy_page(self, source: int, target: int) -> None:
         for cache in self._caches:
-            cache.data[targets] = cache.data[sources]
+            cache.data[target] = cache.data[source]
 
 
 def pages_for(tokens: int) -> int:

@@ -6,7 +6,7 @@ from itertools import takewhile
 from operator import eq
 
 from agent_or_not.models.local.x86.drafting import Followers
-from agent_or_not.models.local.x86.network import Network, pages_for
+from agent_or_not.models.local.x86.network import PAGE_TOKENS, Network, pages_for
 
 _MAX_IDLE = 12
 
@@ -24,7 +24,10 @@ class Conversation:
 
 
 class PrefixCache:
-    """Lets a request start from the longest prefix that was read under the same system prompt."""
+    """Lets a request start from the longest prefix that was read under the same system prompt.
+
+    A full page never changes, so conversations that start alike share it.
+    """
 
     def __init__(self, network: Network) -> None:
         self._network = network
@@ -32,9 +35,10 @@ class PrefixCache:
         self._idle: list[Conversation] = []  # least recently used first
         # The lowest pages are used first, so the others take no memory until they are needed.
         self._free_pages = list(reversed(range(network.pages)))
+        self._holders = Counter[int]()
 
     def open(self, system_prompt: str, prompt: list[int]) -> Conversation:
-        """Go on with the conversation that this prompt extends, or branch off the closest one."""
+        """Branch off the closest conversation, and replace it if this prompt carries it on."""
         # The prompt's last token is read in any case, since its logits are needed.
         shared = {
             each: sum(takewhile(bool, map(eq, each.tokens, prompt[:-1])))
@@ -44,14 +48,17 @@ class PrefixCache:
         closest = max(shared, key=shared.__getitem__, default=None)
         if closest is None:
             found = Conversation(system_prompt, defaultdict(Counter))
-        elif closest in self._idle and shared[closest] >= closest.prompt_tokens - 1:
-            self._idle.remove(found := closest)
-            del found.tokens[shared[found] :]
         else:
-            found = Conversation(system_prompt, closest.wording, prompt[: shared[closest]])
-            sources = closest.pages[: pages_for(len(found.tokens))]
-            self.reserve(found, len(found.tokens))  # This may hand over the very same pages.
-            self._network.copy_pages(sources, found.pages)
+            full, rest = divmod(shared[closest], PAGE_TOKENS)
+            found = Conversation(
+                system_prompt, closest.wording, prompt[: shared[closest]], closest.pages[:full]
+            )
+            self._holders.update(found.pages)
+            if closest in self._idle and shared[closest] >= closest.prompt_tokens - 1:
+                self._drop(closest)
+            if rest:
+                self.reserve(found, len(found.tokens))  # This may hand over the very same page.
+                self._network.copy_page(closest.pages[full], found.pages[full])
         found.prompt_tokens = len(prompt)
         self._busy.append(found)
         return found
@@ -67,12 +74,16 @@ class PrefixCache:
         while len(conversation.pages) < pages_for(tokens):
             while not self._free_pages:
                 self._evict()
-            conversation.pages.append(self._free_pages.pop())
+            conversation.pages.append(page := self._free_pages.pop())
+            self._holders[page] += 1
 
     def _evict(self) -> None:
         """Drop the oldest idle conversation, sparing the last one with its system prompt."""
         alike = Counter(each.system_prompt for each in (*self._idle, *self._busy))
         older_half = self._idle[: len(self._idle) // 2 + 1]
-        oldest = min(older_half, key=lambda each: alike[each.system_prompt] == 1)
-        self._idle.remove(oldest)
-        self._free_pages += oldest.pages
+        self._drop(min(older_half, key=lambda each: alike[each.system_prompt] == 1))
+
+    def _drop(self, idle: Conversation) -> None:
+        self._idle.remove(idle)
+        self._holders.subtract(idle.pages)
+        self._free_pages += (page for page in idle.pages if not self._holders[page])
