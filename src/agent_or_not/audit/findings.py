@@ -58,6 +58,8 @@ class OpenRange:
     expression: str
     low: float
     high: float
+    stated: float | None = None
+    """The limit that the agent's instructions give, if it lies in the range. It is then used."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,6 +129,8 @@ class Audit:
     """The learned steps as a task file spells them. A redacted audit has none."""
     partings: tuple[Parting, ...] = ()
     """Of the first `MAX_COMPARED` held-out traces, those that the workflow does not reproduce."""
+    reproduced_traces: tuple[str, ...] = ()
+    """The ids of the others among them."""
     model_arguments: tuple[str, ...]
     """The arguments that no rule explains, as `tool.argument`."""
     stated_reads: tuple[str, ...] = ()
@@ -184,6 +188,7 @@ def redact_audit(audit: Audit, pseudonym: Pseudonyms) -> Audit:
         shortcuts=tuple(replace(each, steps=()) for each in audit.shortcuts),
         workflow=(),
         partings=tuple(_redacted_parting(each, hidden, pseudonym) for each in audit.partings),
+        reproduced_traces=tuple(pseudonym("case", each) for each in audit.reproduced_traces),
         intents=tuple(
             replace(each, name=pseudonym("tag", each.name), open_ranges=())
             for each in audit.intents

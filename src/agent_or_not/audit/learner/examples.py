@@ -52,6 +52,8 @@ class TraceState:
     pending: list[Call]
     reads: frozenset[str]
     """The tools that change nothing."""
+    instructions: str = ""
+    """The agent's system prompt, if the trace has it."""
     diverged: bool = False
     """Whether the steps so far make a call that the agent did not."""
     evaluated: dict[tuple[object, ...], tuple[Any, list[Any]]] = field(default_factory=dict)
@@ -68,7 +70,8 @@ class Example:
 
     @classmethod
     def of(cls, trace: Trace, reads: frozenset[str]) -> "Example":
-        return cls({INPUT: input_of(trace)}, TraceState(trace.calls, list(trace.calls), reads))
+        state = TraceState(trace.calls, list(trace.calls), reads, trace.instructions or "")
+        return cls({INPUT: input_of(trace)}, state)
 
     @property
     def reads(self) -> frozenset[str]:

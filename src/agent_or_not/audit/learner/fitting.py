@@ -7,7 +7,8 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from agent_or_not.audit.effects import order_matters
-from agent_or_not.audit.learner.conditions import MARGIN_BITS, Condition, ConditionSearch
+from agent_or_not.audit.learner.condition_search import MARGIN_BITS, ConditionSearch
+from agent_or_not.audit.learner.conditions import Condition
 from agent_or_not.audit.learner.examples import (
     MAX_ITEMS,
     MIN_SUPPORT,

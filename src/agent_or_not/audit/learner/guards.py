@@ -66,10 +66,14 @@ def _is_null(text: str) -> str:
     return f"({text}) == `null`" if "||" in text else f"{text} == `null`"
 
 
-def within(open_range: OpenRange) -> str:
-    """Return a test that a value lies where the traces do not show which side it is on."""
-    text = open_range.expression
-    return f"{text} > {constant(open_range.low)} && {text} < {constant(open_range.high)}"
+def side_unknown(open_ranges: Iterable[OpenRange]) -> Iterator[str]:
+    """Yield tests that a value lies where nothing shows which side of a threshold it is on."""
+    for each in open_ranges:
+        text = each.expression
+        if each.stated is None:
+            yield f"{text} > {constant(each.low)} && {text} < {constant(each.high)}"
+        elif each.low < each.stated < each.high:  # People and models differ over "up to".
+            yield f"{text} == {constant(each.stated)}"
 
 
 def constant_not_asked_for(arguments: Iterable[Any], examples: Sequence[Example]) -> Iterator[str]:

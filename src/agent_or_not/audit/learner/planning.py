@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate, count, islice
 from typing import Any
 
-from agent_or_not.audit.learner.conditions import Condition, ConditionSearch
+from agent_or_not.audit.learner.condition_search import ConditionSearch
+from agent_or_not.audit.learner.conditions import Condition
 from agent_or_not.audit.learner.examples import Example
 from agent_or_not.audit.learner.fitting import (
     FittedStep,

@@ -108,7 +108,7 @@ class _StepWriter:
                 continue
             opposite = None
             if condition and self.has_writes:
-                self.guard(map(guards.within, condition.open_ranges), reproduced)
+                self.guard(guards.side_unknown(condition.open_ranges), reproduced)
             if condition is None:
                 self._add(group)
             elif not group[0].defines:

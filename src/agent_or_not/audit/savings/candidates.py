@@ -8,7 +8,7 @@ from statistics import fmean, median_low
 
 from pydantic import ValidationError
 
-from agent_or_not.audit.learner.conditions import ConditionSearch
+from agent_or_not.audit.learner.condition_search import ConditionSearch
 from agent_or_not.audit.learner.examples import Example, TraceState
 from agent_or_not.audit.learner.fitting import FittedStep, Signature, StepFitter, signature
 from agent_or_not.audit.learner.loops import candidate_lists, items_of
