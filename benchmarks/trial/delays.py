@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _TICK_S = 0.02
+_EMBEDDED_TICK_S = 0.2
+"""Each tick takes a core from the embedded model, whose trials last seconds in any case."""
 _NOTICEABLE_S = 0.005
 
 
@@ -46,8 +48,8 @@ class DelayMonitor:
 
     def _beat(self) -> None:
         self._note_lateness(*self._open)
-        loop = asyncio.get_running_loop()
-        self._tick = loop.call_later(_TICK_S, self._beat) if self._open else None
+        loop, tick_s = asyncio.get_running_loop(), _EMBEDDED_TICK_S if self._embedded else _TICK_S
+        self._tick = loop.call_later(tick_s, self._beat) if self._open else None
 
     def _note_lateness(self, *trials: Delays) -> None:
         now = asyncio.get_running_loop().time()

@@ -38,7 +38,7 @@ class UnlabelledField:
     """The value's own key, if `key` is wider: by a fuzzy match, or by the judge's finding."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, slots=True)  # A report may hold 100,000 of these.
 class Trial:
     """The stored result of one case in one arm.
 

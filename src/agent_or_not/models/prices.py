@@ -8,15 +8,22 @@ import json
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from operator import mul
 
 import genai_prices
 from genai_prices.data_snapshot import get_snapshot
-from genai_prices.types import ClauseEquals, ModelPrice
+from genai_prices.types import ClauseEquals, ModelPrice, TieredPrices
 from genai_prices.types import ModelInfo as Listing
 
 from agent_or_not.core.config import CONFIG_FILE, read_config
 from agent_or_not.core.usage import Usage
 from agent_or_not.models.providers import PRICE_LISTS, CustomPrices, settings_for
+
+_COUNTS = (
+    *("input_tokens", "cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens"),
+    *("output_tokens", "output_reasoning_tokens"),
+)
+"""Each count comes after those that contain it."""
 
 
 class Prices:
@@ -29,6 +36,7 @@ class Prices:
         times = (datetime.now(UTC) + timedelta(minutes=30 * step) for step in range(48))
         time_by_price = {id(self._listing.get_prices(time)): time for time in times}
         self._one_time_per_price = list(time_by_price.values())
+        self._rates: dict[tuple[object, ...], tuple[Decimal, list[Decimal]]] = {}
 
     def cost_usd(
         self, usage: Usage, long_cache_write_tokens: int = 0, tier: Mapping[str, str] | None = None
@@ -38,17 +46,21 @@ class Prices:
             return None
         reads, writes = usage.cached_tokens or 0, usage.cache_write_tokens or 0
         reasoning = usage.reasoning_tokens or 0
-        # The library refuses a part that is larger than its total, as a gateway may report it.
-        counts = genai_prices.Usage(
-            input_tokens=max(usage.input_tokens or 0, reads + writes),
-            cache_read_tokens=reads,
-            cache_write_tokens=writes,
-            cache_write_1h_tokens=min(writes, long_cache_write_tokens),
-            output_tokens=max(usage.output_tokens or 0, reasoning),
-            output_reasoning_tokens=reasoning,
+        # A gateway may report a part that is larger than its total.
+        sent, made = (
+            max(usage.input_tokens or 0, reads + writes),
+            max(usage.output_tokens or 0, reasoning),
         )
+        counts = sent, reads, writes, min(writes, long_cache_write_tokens), made, reasoning
         price = self._listing.get_prices(datetime.now(UTC), dict(tier or {}))
-        return float(price.calc_price(counts)["total_price"])
+        tiered = (each for each in vars(price).values() if isinstance(each, TieredPrices))
+        starts = (step.start for each in tiered for step in each.tiers)
+        start = max((each for each in starts if each < sent), default=0)
+        # The library may build the price anew for each call, but from the same parts.
+        if (key := (start, *vars(price), *map(id, vars(price).values()))) not in self._rates:
+            self._rates[key] = _rates(price, start)
+        fixed, rates = self._rates[key]
+        return float(fixed + sum(map(mul, rates, counts)))
 
     def max_cost_usd(
         self, input_tokens: int, output_tokens: int, tier: Mapping[str, str] | None = None
@@ -67,6 +79,21 @@ class Prices:
             all_but_output = max(cost["total_price"] - cost["output_price"] for cost in costs)
             ceilings.append(all_but_output + max(cost["output_price"] for cost in costs))
         return float(max(ceilings))
+
+
+def _rates(price: ModelPrice, tier_start: int) -> tuple[Decimal, list[Decimal]]:
+    """Return a call's fixed cost, and what one more of each count adds, in a long-prompt tier.
+
+    The library is too slow to price every call of a month's traces. Within a tier its price is
+    linear in the counts, so a few calls give its rates exactly.
+    """
+    counts = dict.fromkeys(_COUNTS, 0) | {"input_tokens": tier_start + len(_COUNTS)}
+    cost, rates = price.calc_price(genai_prices.Usage(**counts))["total_price"], []
+    for kind in _COUNTS:
+        counts[kind] += 1
+        before, cost = cost, price.calc_price(genai_prices.Usage(**counts))["total_price"]
+        rates.append(cost - before)
+    return cost - sum(map(mul, rates, counts.values())), rates
 
 
 def _as_listing(custom: CustomPrices) -> Listing:

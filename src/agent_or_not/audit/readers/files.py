@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from agent_or_not.audit.readers.json_stream import Broken, JsonStream
 from agent_or_not.audit.readers.trace_format import wrapper_keys
@@ -25,6 +25,8 @@ try:
 except ImportError:  # Without the extra `inspect`, an archive that needs Zstandard is refused.
     import zipfile  # type: ignore[no-redef]
     from zlib import error as ZstdError  # type: ignore[assignment]
+
+T = TypeVar("T")
 
 FREELY_UNPACKED_BYTES = 100_000_000
 MAX_RATIO = 500
@@ -151,17 +153,18 @@ def _archive(path: Path, file: IO[bytes], size_so_far: _UnpackedSize) -> Iterato
                 yield from _values(f"{path}/{name}", member, size_so_far)
 
 
-def unwrapped(value: Any, is_record: Callable[[Any], bool]) -> Iterator[Any]:
-    """The records in a value, out of whatever lists and wrappers hold them."""
-    if is_record(value):
-        yield value
+def unwrapped(value: Any, kind_of: Callable[[Any], T | None]) -> Iterator[tuple[Any, T | None]]:
+    """The records in a value, out of whatever lists and wrappers hold them, each with its kind."""
+    if kind := kind_of(value):
+        yield value, kind
     elif isinstance(value, list):
         for item in value:
-            yield from unwrapped(item, is_record)
+            yield from unwrapped(item, kind_of)
     elif inner := wrapped(value):
-        yield from unwrapped(inner, is_record)
+        for item in inner:
+            yield from unwrapped(item, kind_of)
     else:
-        yield value
+        yield value, None
 
 
 def wrapped(value: Any) -> list[Any]:

@@ -12,7 +12,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent_or_not.audit.disk_list import DiskList
 from agent_or_not.audit.readers import chat
@@ -23,7 +23,7 @@ from agent_or_not.audit.readers.outcomes import with_outcomes
 from agent_or_not.audit.readers.scores import with_one_scorer
 from agent_or_not.audit.readers.trace_format import (
     MultiRecordFormat,
-    single_record_format,
+    SingleRecordFormat,
     trace_formats,
 )
 from agent_or_not.audit.readers.values import MAX_DEPTH, ODD_VALUES, reason_of
@@ -100,6 +100,14 @@ def _read_sources(
         yield from collector.assembled(progress)
 
 
+class _Part(NamedTuple):
+    """Where a record belongs that is only part of a trace."""
+
+    format: MultiRecordFormat
+    trace_id: str
+    record_id: str
+
+
 @dataclass(slots=True)
 class _PendingTrace:
     """A trace whose records wait on disk."""
@@ -141,25 +149,29 @@ class _Collector:
             yield from self._take({"messages": loose}, str(path), stem)
 
     def _take(self, value: Any, where: str, stem: str) -> Iterator[Trace | Skipped]:
-        for record in unwrapped(value, _is_record):
-            if isinstance(record, list):
-                record = {"messages": record}
-            if not isinstance(record, dict):
-                yield Skipped(where, "it is not a JSON object")
-            elif single := single_record_format(record):
+        for record, kind in unwrapped(value, _kind_of):
+            if isinstance(kind, _Part):
+                self._set_aside(record, kind, where)
+            elif kind:
                 self._count += 1
-                read = _checked(where, single.read, record, f"{stem}-{self._count}")
-                yield self._with_intent(read, [record]) if isinstance(read, Trace) else read
-            elif found := _identify(record):
-                trace_format, trace_id, record_id = found
-                by_format = self._pending.setdefault(trace_id, {})
-                pending = by_format.setdefault(trace_format, _PendingTrace(where))
-                pending.places.append(self._records.add((record_id, record)))
-                self._latest_trace = {trace_id}
-                inner = [r for r in unwrapped(wrapped(record), _is_record) if _identify(r)]
-                yield from self._take(inner, where, stem)
+                whole = {"messages": record} if isinstance(record, list) else record
+                read = _checked(where, kind.read, whole, f"{stem}-{self._count}")
+                yield self._with_intent(read, [whole]) if isinstance(read, Trace) else read
+            elif not isinstance(record, dict):
+                yield Skipped(where, "it is not a JSON object")
             elif record and not any(each.is_metadata(record) for each in trace_formats()):
                 yield Skipped(where, "it is JSON, but in no known format of traces")
+
+    def _set_aside(self, record: Json, part: _Part, where: str) -> None:
+        by_format = self._pending.setdefault(part.trace_id, {})
+        if (pending := by_format.get(part.format)) is None:
+            pending = by_format[part.format] = _PendingTrace(where)
+        pending.places.append(self._records.add((part.record_id, record)))
+        self._latest_trace = {part.trace_id}
+        for held in wrapped(record):
+            for inner, kind in unwrapped(held, _kind_of):
+                if isinstance(kind, _Part):
+                    self._set_aside(inner, kind, where)
 
     def assembled(self, progress: Progress) -> Iterator[Trace | Skipped]:
         for skipped, named in self._broken:
@@ -199,19 +211,17 @@ class _Collector:
         return replace(trace, intent=metadata_value(records, key)) if key else trace
 
 
-def _identify(record: Any) -> tuple[MultiRecordFormat, str, str] | None:
-    """Return the format, the trace's id and the own id of a record that is part of a trace."""
-    if isinstance(record, dict) and not single_record_format(record):
-        for each in trace_formats():
-            if isinstance(each, MultiRecordFormat) and (ids := each.identify(record)):
-                return each, str(ids[0]), str(ids[1])
-    return None
-
-
-def _is_record(value: Any) -> bool:
+def _kind_of(value: Any) -> SingleRecordFormat | _Part | None:
+    """Return the format of a whole trace, or what a record is part of, or else None."""
     if isinstance(value, list):
-        return bool(value) and chat.is_message(value[0])
-    return isinstance(value, dict) and bool(single_record_format(value) or _identify(value))
+        return chat.FORMAT if value and chat.is_message(value[0]) else None
+    for each in trace_formats() if isinstance(value, dict) else ():
+        if isinstance(each, SingleRecordFormat):
+            if each.recognises(value):
+                return each
+        elif ids := each.identify(value):
+            return _Part(each, str(ids[0]), str(ids[1]))
+    return None
 
 
 def _checked(

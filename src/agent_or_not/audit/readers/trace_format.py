@@ -16,7 +16,7 @@ from agent_or_not.core.messages import Json
 from agent_or_not.core.trace import Trace
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class _Format:
     name: str
     shape: str
@@ -29,7 +29,7 @@ class _Format:
     """Whether other formats' records may also have this shape. If so, those are tried first."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class SingleRecordFormat(_Format):
     """A format in which one JSON object holds a whole trace."""
 
@@ -38,7 +38,7 @@ class SingleRecordFormat(_Format):
     """Is given the record, and an id to use if the record has none."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class MultiRecordFormat(_Format):
     """A format in which a trace is many records, such as spans, which may be in several files."""
 
