@@ -51,6 +51,10 @@ from agent_or_not.models.registry import resolve
 from agent_or_not.pipelines.custom_arm import CustomArmFunction
 
 MAX_REPEATS = 1000
+_ONE_AT_A_TIME = (
+    "Trials run one at a time, so that none waits in your agent's server. If it serves several "
+    "requests at once, give that number as --concurrency."
+)
 
 
 @dataclass(frozen=True)
@@ -114,7 +118,8 @@ class Plan:
     def concurrency(self) -> int:
         if any(endpoint.embedded for endpoint in self.all_endpoints):
             return embedded_load.trials_in_flight(self.settings, self.all_endpoints)
-        return self.settings.concurrency or min(each.concurrency for each in self.endpoints)
+        usual = 1 if _may_queue(self.arms_on_models) else min(e.concurrency for e in self.endpoints)
+        return self.settings.concurrency or usual
 
     @property
     def max_tokens(self) -> int:
@@ -335,7 +340,8 @@ def make_plan(
     chosen, user = schedule.Selection([], None, []), None
     if with_cases:
         first_run = allow_time_limit and _is_first_run(settings, used)
-        if allow_time_limit and not (first_run and schedule.leaves_size_open(settings)):
+        is_timed = first_run and schedule.leaves_size_open(settings)
+        if allow_time_limit and not (is_timed or _may_queue(arms)):
             budgets = [budget_of(each.arm, budget) for each in arms]
             models = [*used, judge] if judge and judge.embedded else used
             settings = embedded_load.with_shared_model(settings, models, budgets)
@@ -357,6 +363,7 @@ def make_plan(
     for endpoint in used:
         endpoint.require_vision([case.id for case in chosen.cases if case.needs_sight])
     chosen.notes.extend(embedded_load.concurrency_notes(settings, used))
+    chosen.notes.extend([_ONE_AT_A_TIME] * (_may_queue(arms) and not settings.concurrency))
     resolved = replace(
         settings,
         models=tuple(endpoint.name for endpoint in endpoints),
@@ -377,6 +384,11 @@ def make_plan(
         chosen.available,
         user,
     )
+
+
+def _may_queue(arms: list[ArmOnModel]) -> bool:
+    """Whether an arm is a server, whose queue would count as latency and towards the timeout."""
+    return any(each.arm.user_code.at_url for each in arms)
 
 
 def _require_prices_for_goal(settings: Settings, used: list[Endpoint]) -> None:

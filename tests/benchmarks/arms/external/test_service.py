@@ -194,12 +194,26 @@ def test_an_address_with_no_plain_host_is_refused_and_not_quoted(server, url):
     assert "hunter" not in str(refusal.value)
 
 
-@pytest.mark.parametrize(("concurrency", "status"), [(None, "unsettled"), (1, "violated")])
+@pytest.mark.parametrize(("concurrency", "status"), [(8, "unsettled"), (None, "violated")])
 async def test_only_an_agent_that_was_timed_alone_is_too_slow(server, concurrency, status):
     limit = Criteria(max_p95_s=1e-6)
     async with agent() as (url, _):
         stored = await run(server, url, *"abcdefgh", concurrency=concurrency, criteria=limit)
     report = build_report(stored)
-    mine, is_bound = report.arms["mine"], concurrency is None
+    mine, is_bound = report.arms["mine"], concurrency is not None
     assert (mine.constraints[0].status, mine.latency_is_upper_bound) == (status, is_bound)
     assert ("queued" in {warning.code for warning in report.warnings}) == is_bound
+
+
+async def test_by_default_no_trial_waits_in_the_agents_server(server):
+    waiting, most = [], []
+
+    async def solve(request):
+        waiting.append(request)
+        most.append(len(waiting))
+        await asyncio.sleep(0.05)
+        return await right(waiting.pop())
+
+    async with agent(solve) as (url, _):
+        await run(server, url, *"abcd")
+    assert most == [1] * 4
