@@ -133,7 +133,7 @@ def _remedy(arms: Sequence[ArmEvidence]) -> Iterator[str]:
     if any(trial.failure == "prompt_cut" for arm in arms for trial in arm.records):
         yield "The server cut some prompts: give it a larger window."
     if any(trial.failure == "reply_cut" for arm in arms for trial in arm.records):
-        yield "The output cap cut some replies: start a new run with more room to reason."
+        yield "The output cap cut some replies: start a new run with more room to reply."
     elif any(arm.unscored for arm in arms):
         yield "Run the unscored trials again."
     if any(arm.absent for arm in arms):

@@ -48,6 +48,7 @@ def refuse_to_gather(context):
 
 TOOLS = {"tools": [echo, broken, save]}
 BOTH = ("pipeline", "agent")
+LIKE_ROWS = "".join(f"Row {n}: {'nothing to add, ' * 3}{'and so on. ' * 9}" for n in range(9))[:-99]
 SCENES = [
     # stop reason, arms, the model's step, model info, budget, changes to the task
     ("answered", BOTH, answering(RIGHT), {}, {}, {}),
@@ -57,6 +58,8 @@ SCENES = [
     ("truncated", BOTH, says('{"tot', "length"), {}, {}, {}),
     ("reply_cut", BOTH, says("", "length", Usage(9, 8192)), {"may_reason": True}, {}, {}),
     ("truncated", BOTH, says("a, " * 8192, "length", Usage(9, 8192)), {"may_reason": True}, {}, {}),
+    ("reply_cut", BOTH, says(LIKE_ROWS, "length", Usage(9, 8192)), {"weights": "w"}, {}, {}),
+    ("truncated", BOTH, says("1." + "0" * 400, "length", Usage(9, 8192)), {"weights": "w"}, {}, {}),
     ("bad_tool_call", ["agent"], endless("no_such_tool"), {}, {}, TOOLS),
     ("loop", ["agent"], lambda _: calls("echo", text="a"), {}, {}, TOOLS),
     ("turn_limit", ["agent"], endless(), {}, {}, TOOLS),

@@ -9,7 +9,6 @@ failure: it ends the trial at once in every arm, as `reply_cut`, which is unscor
 
 import asyncio
 import random
-import zlib
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, replace
@@ -35,8 +34,7 @@ _TURN_TOKENS = 300
 STALL_SHARE = 0.75
 """A call that is cut off after this share of the trial's time in silence has stalled."""
 _LARGE_WINDOW = 32_768
-_REPETITION_CHARS = 4_000
-_REPETITION_RATIO = 20
+_REPETITION_CHARS, _REPETITIONS = 100, 3
 """Text that compresses by this factor only repeats itself. Rows of JSON reach about 10."""
 
 ShareRequest: TypeAlias = Callable[[Request], AbstractAsyncContextManager[bool]]
@@ -324,6 +322,12 @@ class Meter:
         if plan.clamped_by and not (info.may_reason and small_window):
             return Halt(plan.clamped_by, f"only {cap} tokens were left for the reply")
         filled = (reply.usage.output_tokens or 0) >= 0.95 * cap and not _repeats_itself(reply)
+        if info.weights and filled and not plan.has_own_cap:
+            return Halt(
+                "reply_cut",
+                f"A reply was cut off at {cap:,} tokens, the most that the embedded model writes. "
+                "Ask for a shorter answer or give another --model, and start a new run.",
+            )
         if plan.has_own_cap or not (info.may_reason and (reply.reasoned or filled)):
             return None
         setting = "max_output_tokens"
@@ -346,8 +350,9 @@ def reply_room(info: ModelInfo) -> int:
 def _repeats_itself(reply: Reply) -> bool:
     """Return whether a reply ends in a loop, which no output cap would have been enough for."""
     text = reply.message.text + "".join(call.arguments for call in reply.message.calls)
-    end = text[-_REPETITION_CHARS:].encode("utf-8", "replace")
-    return len(end) > _REPETITION_RATIO * len(zlib.compress(end))
+    earlier = text.rfind(text[-_REPETITION_CHARS:], 0, -1)
+    period = len(text) - _REPETITION_CHARS - earlier
+    return earlier >= 0 and period > 0 and text.endswith(text[-period:] * _REPETITIONS)
 
 
 def _model_call_event(
