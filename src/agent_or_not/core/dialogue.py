@@ -18,8 +18,12 @@ from agent_or_not.core.text import one_line
 
 REPLY = "reply"
 """The field of an answer that the user reads."""
-CONFIRMATION = r"(?i)^\W*(y|yes|yeah|yep|ok|okay|sure|(i )?confirm(ed)?|go ahead|please do)\b"
-"""The default pattern of a message that confirms an action."""
+CONFIRMATION = (
+    r"(?i)^\W*(y|yes|yeah|yep|ok|okay|sure|(i )?confirm(ed)?|go ahead|please do)\b"
+    r"(?!\W*((so|then|actually|please)\W+)*"
+    r"(but|wait|hold on|stop|never ?mind|not|don\W?t|do not|no(?! problem| worries| longer))\b)"
+)
+"""The default pattern of a message that confirms an action, and does not take that back at once."""
 
 
 def reply_text(outcome: Outcome) -> str:
