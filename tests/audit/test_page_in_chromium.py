@@ -78,3 +78,15 @@ def test_each_trace_that_parts_is_marked_and_opens_at_that_step(audits, browser)
         assert LONG_TOOL in row.locator(".apart").inner_text()
         row.locator("a").click()
         assert found.partings[0].trace in page.locator("dialog[open] h2").inner_text()
+
+
+def test_each_reproduced_trace_is_marked_and_opens(audits, browser):
+    found, path = audits["mostly_fixed"]
+    with opened(browser, path) as page:
+        page.click("#reproduced > summary")
+        links = page.locator("#reproduced a")
+        listed = set(links.all_inner_texts())
+        assert len(listed) == found.held_out.reproduced > 0
+        assert listed.isdisjoint(parting.trace for parting in found.partings)
+        links.first.click()
+        assert found.reproduced_traces[0] in page.locator("dialog[open] h2").inner_text()

@@ -174,7 +174,7 @@ def test_the_text_shows_the_workflow_and_the_next_command(tmp_path):
     assert "76% to 100%" in " ".join(audited.stdout.split())
     assert "bench distil run --out" in audited.stdout
     said = bench("distil", "run", "--out", "task", cwd=tmp_path).stdout
-    assert "track(parcel: {get_order.parcel})" in said
+    assert "track with parcel = {get_order.parcel}" in said
     assert said.endswith("bench run task/task.yaml --mode workflow,recorded\n")
     again = bench("distil", "run", "--out", "task", cwd=tmp_path, code=2)
     assert "not an empty folder" in again.stderr

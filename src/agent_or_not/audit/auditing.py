@@ -331,7 +331,7 @@ def _result(
     split: TrainTestSplit,
     learned: LearnedWorkflow,
 ) -> Audit:
-    paths = totals.paths()
+    paths, compared = totals.paths(), list(_compared(split, learned))
     calls = sum(len(path.tools) * path.traces for path in paths)
     return Audit(
         run=str(run),
@@ -355,7 +355,8 @@ def _result(
         other_splits=learned.other_splits,
         intents=learned.intents,
         workflow=tuple(as_data(learned.workflow)),
-        partings=tuple(_partings(split, learned)),
+        partings=tuple(each for each in compared if isinstance(each, Parting)),
+        reproduced_traces=tuple(each for each in compared if isinstance(each, str)),
         model_arguments=learned.model_arguments,
         stated_reads=tuple(sorted(split.effects.stated_reads)),
         writes=split.effects.writes,
@@ -364,15 +365,15 @@ def _result(
     )
 
 
-def _partings(split: TrainTestSplit, learned: LearnedWorkflow) -> Iterator[Parting]:
-    """Yield where the first held-out traces part from the workflow, if they do."""
+def _compared(split: TrainTestSplit, learned: LearnedWorkflow) -> Iterator[Parting | str]:
+    """Yield where each of the first held-out traces parts from the workflow, or else its id."""
     replayer, chars = learned.replayer, 0
     for trace in itertools.islice(itertools.chain.from_iterable(split.held_out()), MAX_COMPARED):
         if replayer is None or chars > _MAX_PARTING_CHARS:
             return
-        if parting := replayer.parting(trace, replayer.replay(trace)):
-            chars += len(repr(parting))
-            yield parting
+        found = replayer.parting(trace, replayer.replay(trace)) or trace.id
+        chars += len(repr(found))
+        yield found
 
 
 def _notes(totals: TraceTotals, skips: _SkipCounter) -> Iterator[str]:

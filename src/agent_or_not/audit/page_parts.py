@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agent_or_not.audit.findings import Audit, IntentFinding
 from agent_or_not.audit.partings import Parting
-from agent_or_not.audit.step_words import steps_in_words
+from agent_or_not.audit.step_words import shortcuts_in_words, steps_in_words
 from agent_or_not.core.shaping import as_text
 from agent_or_not.core.text import count, one_line
 from agent_or_not.pipelines.workflow.outline import OutlineLine
@@ -42,23 +42,27 @@ def intent_views(stored: Audit, shown: Audit, *, redact: bool) -> list[IntentVie
         block: Steps = routed.get(own.name, ()) if routed else steps
         lines = list(steps_in_words(block, writes, redact=redact))
         has_work = any(line.by != "agent" for line in lines)
-        views.append(IntentView(finding, lines if has_work else [], list(_remarks(finding))))
+        remarks = _remarks(finding, has_write=any(line.by == "write" for line in lines))
+        views.append(IntentView(finding, lines if has_work else [], list(remarks)))
     return views
 
 
 def shortcut_lines(stored: Audit, *, redact: bool) -> list[OutlineLine]:
-    lines = []
-    for each in (each for each in stored.shortcuts if each.steps):
-        lines.append(OutlineLine(0, "code", f"After the agent calls {one_line(each.after)}:"))
-        lines += steps_in_words(read_steps(each.steps), (), redact=redact, depth=1)
-    return lines
+    shortcuts = ((each.after, read_steps(each.steps)) for each in stored.shortcuts if each.steps)
+    return list(shortcuts_in_words(shortcuts, redact=redact))
 
 
-def _remarks(intent: IntentFinding) -> Iterator[str]:
+def _remarks(intent: IntentFinding, *, has_write: bool) -> Iterator[str]:
     for each in intent.open_ranges:
+        if each.stated is not None:
+            advice = f"The steps use {as_text(each.stated)}, which the agent's instructions state."
+        elif has_write:
+            advice = "The agent gets any value in between, until you put your own limit there."
+        else:
+            advice = "The steps use a round number in between. Put your own limit in its place."
         yield (
             f"The traces put a limit on {one_line(each.expression)} somewhere between "
-            f"{as_text(each.low)} and {as_text(each.high)}. Put your own rule in its place."
+            f"{as_text(each.low)} and {as_text(each.high)}. {advice}"
         )
     if intent.withheld_writes:
         names = one_line(", ".join(intent.withheld_writes))

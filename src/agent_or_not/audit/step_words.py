@@ -1,6 +1,6 @@
 """Tell learned steps in sentences, for a reader who does not know the task file's syntax."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -8,7 +8,7 @@ from agent_or_not.core.shaping import as_text
 from agent_or_not.core.text import one_line
 from agent_or_not.pipelines.workflow.expressions import expression
 from agent_or_not.pipelines.workflow.outline import OutlineLine
-from agent_or_not.pipelines.workflow.steps import INPUT, Step, Steps
+from agent_or_not.pipelines.workflow.steps import INPUT, NO_INTENT, Intent, Step, Steps
 
 _LINE_CHARS = 700
 _COMPARISONS = {
@@ -47,11 +47,22 @@ def steps_in_words(
             inner = depth + len(heads)
             if step.steps:
                 yield from steps_in_words(step.steps, writes, redact=redact, depth=inner)
+            elif step.route:
+                yield from _routes(step.route, writes, redact, inner)
             else:
                 yield _line(inner, *_action(step, writes, redact))
             if step.otherwise:
                 yield _line(depth, "code", "Otherwise:")
                 yield from steps_in_words(step.otherwise, writes, redact=redact, depth=depth + 1)
+
+
+def shortcuts_in_words(
+    shortcuts: Iterable[tuple[str, Steps]], *, redact: bool
+) -> Iterator[OutlineLine]:
+    """Yield the lines of each shortcut, which is given as the tool before it and its steps."""
+    for after, steps in shortcuts:
+        yield _line(0, "code", f"After the agent calls {after}:")
+        yield from steps_in_words(steps, (), redact=redact, depth=1)
 
 
 def condition_in_words(text: str) -> str:
@@ -63,6 +74,16 @@ def condition_in_words(text: str) -> str:
 
 def _line(depth: int, by: str, text: str) -> OutlineLine:
     return OutlineLine(depth, by, one_line(text, _LINE_CHARS))
+
+
+def _routes(
+    intents: Sequence[Intent], writes: Collection[str], redact: bool, depth: int
+) -> Iterator[OutlineLine]:
+    yield _line(depth, "model", "A model tells the kind of request, unless its wording is known.")
+    for intent in (intent for intent in intents if intent.name != NO_INTENT):
+        yield _line(depth, "code", f"If it is {'of a known kind' if redact else intent.name}:")
+        yield from steps_in_words(intent.steps, writes, redact=redact, depth=depth + 1)
+    yield _line(depth, "agent", "Hand over any other request.")
 
 
 def _heads(step: Step, redact: bool) -> Iterator[str]:
@@ -108,6 +129,9 @@ def _condition(node: Any, negated: bool = False) -> str:
         return f"not ({said})" if negated else said
     if kind == "function_expression" and node["value"] == "contains":
         return f"{_value(children[1])} is {'not ' * negated}in {_value(children[0])}"
+    if kind == "function_expression" and node["value"] == "match":
+        verb = "does not match" if negated else "matches"
+        return f"{_value(children[0])} {verb} the pattern {_value(children[1])}"
     return f"{_value(node)} is {'not ' * negated}set"
 
 

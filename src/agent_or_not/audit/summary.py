@@ -153,7 +153,7 @@ def replay_results(held: HeldOut) -> Iterator[str]:
             "agent did not, so it now leaves those changes to the agent."
         )
     elif held.wrong_writes == 0:
-        yield "It changed no data that the agent left alone."
+        yield "It never changed data where the agent had not."
 
 
 def _saving(savings: Savings) -> Iterator[str]:
@@ -207,8 +207,9 @@ def doubts(held: HeldOut, other_splits: Sequence[float]) -> Iterator[str]:
     if other_splits:
         shares = units.listing([percent(share) for share in sorted(other_splits)])
         yield (
-            "The finding could depend on which half was tested, so other halves were tested too. "
-            f"There, code did the work in {shares} of the traces. Most tests support this advice."
+            "The finding could depend on how the traces were halved, so the test was repeated "
+            f"with other halves. In those tests, code alone made the agent's calls in {shares} of "
+            "the traces. The finding follows the middle result."
         )
     if len(set(map(finding_at, held.coverage_ci))) > 1:
         yield "More traces could change the finding."

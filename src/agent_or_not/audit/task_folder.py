@@ -242,8 +242,9 @@ def _write(
     notes = []
     if shortcuts:
         notes.append(
-            f"The arm {_WITH_SHORTCUTS} makes some look-ups early, in code. Those that the traced "
-            "agent never made have no recorded result, so its cost is too low without real tools."
+            f"The arm {_WITH_SHORTCUTS} is an agent with the shortcuts. Connect the real tools "
+            "before you measure its cost, since the recording lacks the result of any look-up "
+            "that the traced agent did not make."
         )
     if any(spec.get("match") == "contains" for spec in fields.values()):
         notes.append("The agent answers in sentences, so an answer that contains its label counts.")

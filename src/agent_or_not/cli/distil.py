@@ -1,6 +1,7 @@
 """`bench distil`: the workflow inside an audited agent, as a task to read, edit and run."""
 
 import shlex
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -8,15 +9,16 @@ from typing import Annotated
 import typer
 
 from agent_or_not.audit import task_folder
+from agent_or_not.audit.step_words import shortcuts_in_words, steps_in_words
 from agent_or_not.audit.text import finding
 from agent_or_not.cli import options
 from agent_or_not.cli.output import show, show_json
 from agent_or_not.cli.progress import ReadingProgress
 from agent_or_not.core.text import count
-from agent_or_not.pipelines.workflow.outline import format_outline, outline, shortcuts_outline
+from agent_or_not.pipelines.workflow.outline import OutlineLine
 from agent_or_not.pipelines.workflow.shortcuts import read_shortcuts
 from agent_or_not.pipelines.workflow.steps import read_steps
-from agent_or_not.report.terminal import paragraph
+from agent_or_not.report.terminal import WIDTH, paragraph
 
 
 def distil(
@@ -42,11 +44,28 @@ def distil(
     if "--model" not in shlex.split(made.command):
         wrote += "Add your agent's model as --model PROVIDER:NAME, or the default model runs. "
     wrote += "For a verdict:"
+    shortcuts = ((each.after, each.steps) for each in read_shortcuts(made.shortcuts))
     blocks = [
-        "\n".join(format_outline(outline(read_steps(made.workflow)))),
-        "\n".join(format_outline(shortcuts_outline(read_shortcuts(made.shortcuts)))),
+        _listed(
+            "These are the workflow's steps, and a model then writes the answer. To hand over is "
+            "to leave the request to the agent.",
+            steps_in_words(read_steps(made.workflow), made.writes, redact=False),
+        ),
+        _listed(
+            "If you keep the agent, these shortcuts make some of its look-ups for it.",
+            shortcuts_in_words(shortcuts, redact=False),
+        ),
         paragraph(finding(made.finding, made.held_out, made.other_splits)),
         "\n".join(paragraph(f"Note: {note}", "  ") for note in made.notes),
         f"{paragraph(wrote)}\n  {made.command}",
     ]
     show("\n\n".join(filter(None, blocks)))
+
+
+def _listed(heading: str, lines: Iterable[OutlineLine]) -> str:
+    """Return the lines under a heading, indented by their depth, or nothing if there are none."""
+    rows = []
+    for line in lines:
+        indent = "  " * (line.depth + 1)
+        rows.append(indent + paragraph(line.text, f"{indent}    ", WIDTH - len(indent)))
+    return "\n".join([paragraph(heading), *rows]) if rows else ""
