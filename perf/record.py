@@ -26,10 +26,10 @@ FAULTS = "--faults terse-error,helpful-error,empty-result --tag tier-easy --repe
 RUNS = {
     # Each run's number of cases, which is fixed before it starts, and its command.
     "contracts": (64, "run contracts --mode pipeline,repair,hybrid,agent"),
-    "tickets": (12, "run tickets --mode both"),
+    "tickets": (66, "run tickets --mode both"),
     "cuad": (30, "run contracts --mode both"),
     "research": (45, f"run research --mode pipeline,workflow,agent {LARGER}"),
-    "flights": (36, f"run flights --mode pipeline,workflow,agent {LARGER}"),
+    "flights": (90, f"run flights --mode pipeline,workflow,agent {LARGER}"),
     "triage": (21, f"run triage --mode pipeline,workflow,agent {LARGER}"),
     "bugfix": (27, f"run bugfix --mode both {LARGER}"),
     "reconcile": (27, f"run reconcile --mode both {LARGER}"),
