@@ -86,8 +86,8 @@ def select(
             notes.append(f"Running {count(len(chosen), 'case')} {takes}")
     if settings.split == "test" and len(pool) < len(cases):
         notes.append(
-            f"{count(len(cases) - len(pool), 'case')} tagged {DEV}, for tuning, will not be run. "
-            "--split dev runs those."
+            f"The run leaves out {count(len(cases) - len(pool), 'case')} kept for trying out "
+            "prompts (--split dev)."
         )
     return Selection(pool[:limit], limit, notes, TIME_LIMIT_S if timed else None, len(pool))
 

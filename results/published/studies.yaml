@@ -25,7 +25,7 @@ agentic-kie-evals:
         pipeline: one model call on the text
         agent: a tool loop that can also see the pages
       score: the source's F1 over exactly matched values, which gives partial credit
-      lacked: Page images, which gave no measurable gain
+      lacked: Pictures of the pages, which did not measurably help the agent
       featured: true
       caveats:
         - We copied the results case by case, and could check only their totals.
@@ -47,7 +47,7 @@ InterCode:
     pipeline: one query
     agent: a loop of up to 10 queries against the database
   score: whether any attempt was wholly right
-  warning: the agent's score is an upper bound
+  warning: the agent's best of up to 10 tries counts, which flatters it
   caveats:
     - >-
       The agent is told after each attempt how near it is to the right answer, and its best attempt
@@ -63,7 +63,7 @@ InterCode:
     intercode-sql-gpt35-with-schema:
       task: Write SQL, given the schema
       model: GPT-3.5
-      lacked: Little, now that its prompt holds the schema
+      lacked: Further tries, which gained little once its prompt held the schema
       featured: true
       paths: data/results/sql/gpt-3.5/ic_sql_multiturn_gpt-3.5{-1,_10}_turns_handicap.json
     intercode-sql:
@@ -100,7 +100,7 @@ LogDx:
   runs:
     logdx-lossy-filter:
       task: Diagnose CI failures, lossy log filter
-      lacked: The lines that the filter cut
+      lacked: The lines of the log that its filter cut out
       isolated: true
       featured: true
       caveats:
@@ -148,8 +148,8 @@ MapCoder:
     pipeline: one direct model call
     workflow: MapCoder, whose fixed stages recall, plan, code and debug on the sample tests
   score: the source's is_solved
-  lacked: Stages that recall, plan and debug on the sample tests
-  warning: a plain retry was not measured
+  lacked: Steps that recall similar problems, plan the code and debug it on the sample tests
+  warning: simply asking again was not tried
   caveats:
     - There is no arm that simply tries again.
   runs:
@@ -175,8 +175,8 @@ SWE-Effi:
   licence_file: LICENSE-swe-effi.txt
   model: Qwen3-32B
   score: whether the SWE-bench issue was resolved
-  lacked: A free choice of steps, which gave no gain
-  warning: the pipeline is about 83 calls, not one
+  lacked: A free choice of steps, which did not help the agent
+  warning: this pipeline is a fixed series of about 83 calls
   caveats:
     - Durations were rounded to milliseconds.
   runs:

@@ -110,7 +110,7 @@ def test_nine_arms_all_have_a_row_and_their_failures_are_counted(tmp_path):
     report = report_on(tmp_path, grid())
     screen = render(report, "table")
     assert len(re.findall(r"(?m)^\w+@model-\db +\d+% +[\d,]+ +\$[\d.]+ +\d+ s", screen)) == 9
-    recoveries = re.findall(r"(\d+) from (\d+) errors", screen)
+    recoveries = re.findall(r"(\d+) of (\d+) setbacks", screen)
     assert [sum(map(int, each)) for each in zip(*recoveries, strict=True)] == [180, 540]
     assert re.search(r"\d+ invalid_output", screen)
 

@@ -102,15 +102,20 @@ def _show_forecast(plan: SamplePlan, more: int) -> None:
 def _show_needs(plan: SamplePlan) -> None:
     assumed, needs, margin = plan.assumed, plan.needs, plan.margin
     terms = (
-        f"With {assumed.arms} arms, a margin of {points(margin)} and a chance of "
-        f"{assumed.power:.0%}"
+        f"The plan is for {assumed.arms} arms, where a more complex one must gain {points(margin)} "
+        f"to be worth it (--margin). Each number of cases below is enough in {assumed.power:.0%} "
+        "of runs (--power)."
     )
-    show(paragraph(f"{_basis(plan)} {terms}:"))
+    show(paragraph(f"{_basis(plan)} {terms}"))
     winner = "complex" if assumed.gain >= margin else "simple"
+    better = f"If the complex arm is truly {points(assumed.gain)} more accurate, to"
     for goal, cases in (
-        (f"To show that a true gain of {points(assumed.gain)} is above 0", needs.to_show_gain),
-        (f"To decide for the {winner} arm at that gain", needs.to_decide),
-        ("To decide for the simple arm if there is no gain", needs.to_decide_if_equal),
+        (f"{better} show that it is better at all", needs.to_show_gain),
+        (f"{better} decide for the {winner} arm", needs.to_decide),
+        (
+            "If the arms are equally accurate, to decide for the simple arm",
+            needs.to_decide_if_equal,
+        ),
     ):
         size = _cases_and_cost(plan, cases) if cases else "no number of cases is enough"
         show(f"  {goal}: {size}")
@@ -128,7 +133,7 @@ def _basis(plan: SamplePlan) -> str:
     """Say where the plan's variance comes from."""
     if (pilot := plan.pilot) is None:
         share = f"{plan.disagreement:.0%}"
-        return f"Assuming scores of 0 or 1, and arms that disagree on {share} of cases."
+        return f"This assumes scores of 0 or 1, and arms that disagree on {share} of the cases."
     words = (
         f"In the run's {count(pilot.cases, 'case')}, the gap between the arms varies by about "
         f"{points(math.sqrt(pilot.variance), 0)} from case to case (its standard deviation)."

@@ -22,10 +22,16 @@ _BREAKS: dict[Name, str] = {
     "max_cost_per_case_usd": "too costly",
 }
 _MARKS = {">=": "a figure that may be higher", "<=": "a figure that may be lower"}
+_SETBACK = "A setback is a rejected answer or a failed tool call, which an arm may get past."
 _OBSCURE_FAILURES = {
-    "unverified": "the answer failed a check",
+    "unverified": "one of the task's checks rejected the answer",
     "evidence_missed": "the model never saw the facts",
     "loop": "the model repeated itself",
+    "invalid_output": "the reply did not have the form that was asked for",
+    "truncated": "the reply was too long",
+    "turn_limit": "the arm used all its model calls",
+    "context_overflow": "the text was too long for the model",
+    "denied": "an action was not permitted",
 }
 
 
@@ -37,18 +43,19 @@ class FailureRow(NamedTuple):
     """Each kind of failure with its number of trials, the commonest first."""
     setbacks: int | None
     recoveries: int
+    lacks_labels: bool
 
     @property
     def recovered(self) -> str:
         if not self.setbacks:
             return UNKNOWN if self.setbacks is None else "none needed"
-        return f"{self.recoveries:,} from {count(self.setbacks, 'error')}"
+        return f"{self.recoveries:,} of {count(self.setbacks, 'setback')}"
 
     def listed(self, most: int) -> str:
         parts = [f"{number:,} {kind}" for kind, number in self.kinds[:most]]
         if rest := sum(number for _, number in self.kinds[most:]):
             parts.append(f"{rest:,} other")
-        return ", ".join(parts) or "none"
+        return ", ".join(parts) or ("not known without labels" if self.lacks_labels else "none")
 
 
 def arms_to_show(report: Report, summary: Summary, most: int) -> list[str]:
@@ -80,7 +87,9 @@ def overview(report: Report, names: Sequence[str]) -> Table:
         columns["Cost/case"] = lambda arm: cost_cell(arm, arm.cost_per_case_usd)
     columns["P95"] = lambda arm: figure(arm.latency_p95_s, arm.spell_latency)
     cells = {header: [*map(read, arms)] for header, read in columns.items()}
-    cells["Verdict"] = [standing(report, name) for name in names]
+    if any(standings := [standing(report, name) for name in names]):
+        unmarked = "not chosen" if report.verdict.status == "decided" else "still open"
+        cells["Verdict"] = [each or unmarked for each in standings]
     known = {header: own for header, own in cells.items() if set(own) - {UNKNOWN, ""}}
     rows = zip((short[name] for name in names), *known.values(), strict=True)
     return Table.of(("Arm", *known), rows, numeric=True)
@@ -97,7 +106,8 @@ def standing(report: Report, name: str) -> str:
     verdict, today = report.verdict, report.incumbent
     if today and name == today.use:
         return "keep" if today.action == "keep" else "chosen"
-    if name == verdict.choice and not today:
+    awaits_labels = verdict.status != "decided" and verdict.to_label
+    if name == verdict.choice and not (today or awaits_labels):
         return "chosen" if verdict.status == "decided" else "for now"
     for constraint in report.arms[name].constraints:
         if constraint.status == "violated":
@@ -122,14 +132,14 @@ def failure_rows(report: Report, names: Sequence[str]) -> list[FailureRow]:
             sum((Counter(arm.failures) for arm in arms), Counter[str]()).most_common(),
             reduce(add_known, (arm.setbacks for arm in arms)),
             sum(arm.recoveries or 0 for arm in arms),
+            any(arm.unlabelled or arm.labelled_outside_sample for arm in arms),
         )
         for who, arms in groups.items()
     ]
 
 
 def explain_failures(rows: Sequence[FailureRow], most: int) -> list[str]:
-    """Return a sentence for each listed kind of failure whose name does not speak for itself."""
+    """Return a sentence for each term in these rows that does not speak for itself."""
     listed = {kind for row in rows for kind, _ in row.kinds[:most]}
-    return [
-        f"{kind} means that {what}." for kind, what in _OBSCURE_FAILURES.items() if kind in listed
-    ]
+    kinds = (f"{k} means that {what}." for k, what in _OBSCURE_FAILURES.items() if k in listed)
+    return [*[_SETBACK] * any(row.setbacks for row in rows), *kinds]

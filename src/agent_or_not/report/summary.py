@@ -186,7 +186,8 @@ def _accuracy(report: Report, pair: list[_Named], rival_is: str) -> Iterator[str
         scores = "".join(of_rival(each.figures.accuracy, each) for each in rivals)
         yield f"{name} is wholly {right}{wholly}."
         accuracy = units.percent(arm.accuracy)
-        yield f"The verdict counts partly right answers too: {accuracy} ({interval}){scores}."
+        credit = "With partial credit, which the verdict uses"
+        yield f"{credit}, it scores {accuracy} ({interval}){scores}."
     else:
         yield f"{name} is {right} ({interval}){wholly}."
 
@@ -221,5 +222,5 @@ def _cost(report: Report, pair: list[_Named]) -> Iterator[str]:
         return
     times = ((own.latency_p95_s, own) for _, own in rivals)
     others = "".join(f", against {own.spell_latency(p95)}" for p95, own in times if p95 is not None)
-    what = "messages" if arm.conversation_turns else "cases"
-    yield f"It answers 95% of {what} within {units.seconds(arm.latency_p95_s)} (its P95){others}."
+    what = "replies" if arm.conversation_turns else "cases"
+    yield f"95% of its {what} take at most {units.seconds(arm.latency_p95_s)} (its P95){others}."
