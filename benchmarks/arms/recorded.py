@@ -70,7 +70,7 @@ RECORDED = Arm(
     run=_never_run,
     hooks=Hooks(load_recorded=_load_trial),
     note=(
-        f"{ARM} did not run: its answers, calls, tokens and times are those of the traces, on its "
-        "own model and machine. No budget or fault applies to it."
+        f"The arm {ARM} did not run: its answers, calls, tokens and times are those of the traces, "
+        "on its own model and machine. The run's limits on calls, tokens and time do not bind it."
     ),
 )

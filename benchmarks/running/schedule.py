@@ -86,7 +86,7 @@ def select(
             notes.append(f"Running {count(len(chosen), 'case')} {takes}")
     if settings.split == "test" and len(pool) < len(cases):
         notes.append(
-            f"The run leaves out {count(len(cases) - len(pool), 'case')} kept for trying out "
+            f"The task keeps {count(len(cases) - len(pool), 'further case')} for trying out "
             "prompts (--split dev)."
         )
     return Selection(pool[:limit], limit, notes, TIME_LIMIT_S if timed else None, len(pool))

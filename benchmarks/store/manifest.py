@@ -23,7 +23,7 @@ CASES_READ_DIFFERENTLY = (
 """The advice for a `data_hash` that differs although no file has changed."""
 
 RECORDED_TOOLS = (
-    "The tools answered from a recording, and are charged their recorded times, if there are any. "
+    "The tools answered from a recording, and any time recorded for a call counts in the latency. "
     "To connect the real ones, by Python or MCP, see docs/audits.md#connecting-real-tools."
 )
 """The note of a run on a distilled task, which cannot solve new inputs as it is."""

@@ -176,7 +176,7 @@ SWE-Effi:
   model: Qwen3-32B
   score: whether the SWE-bench issue was resolved
   lacked: A free choice of steps, which did not help the agent
-  warning: this pipeline is a fixed series of about 83 calls
+  warning: the simpler arm here is not one call, but a fixed series of about 83
   caveats:
     - Durations were rounded to milliseconds.
   runs:

@@ -125,6 +125,9 @@ def _condition(node: Any, negated: bool = False) -> str:
             for c in children
         )
     if kind == "comparator":
+        if children[0]["type"] == "field" and _value(children[1]) == "missing":
+            has_value = (node["value"] == "ne") != negated
+            return f"{_value(children[0])} gave {'a' if has_value else 'no'} result"
         said = f"{_value(children[0])} {_COMPARISONS[node['value']]} {_value(children[1])}"
         return f"not ({said})" if negated else said
     if kind == "function_expression" and node["value"] == "contains":

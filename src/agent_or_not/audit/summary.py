@@ -207,12 +207,12 @@ def doubts(held: HeldOut, other_splits: Sequence[float]) -> Iterator[str]:
     if other_splits:
         shares = units.listing([percent(share) for share in sorted(other_splits)])
         yield (
-            "The finding could depend on how the traces were halved, so the test was repeated "
-            f"with other halves. In those tests, code alone made the agent's calls in {shares} of "
-            "the traces. The finding follows the middle result."
+            "As a check, the traces were halved again in other ways. Code alone then made the "
+            f"agent's calls in {shares} of the test traces. The advice is the one that most of "
+            "these checks support."
         )
     if len(set(map(finding_at, held.coverage_ci))) > 1:
-        yield "More traces could change the finding."
+        yield "More traces could change the advice."
 
 
 def _next_step(audit: Audit, run: StoredRun, advice: Advice) -> tuple[str, str]:

@@ -56,9 +56,11 @@ _ANY_TASK = "Do what the input asks."
 _HEADER = """\
 # Written by `bench distil`. Read the workflow and its guards, and edit them as you see fit.
 #
-# The tools under `recorded_tools` run nothing: they answer from the recording. Each is a
-# `write` unless --reads, or its name and its results, showed that it only reads. The verdict
-# compares the writes. To connect the real tools, drop `recorded_tools`, and do one of these:
+# The tools under `recorded_tools` run nothing: they answer from the recording. A tool that may
+# change something is marked `write`, and the verdict compares the arms' calls of such tools. If
+# one of them only reads, run `bench distil` again with `--reads TOOL`.
+#
+# To connect the real tools, drop `recorded_tools`, and do one of these:
 #   Add `mcp: {SERVER: {command: PROGRAM, args: [...]}}`, write each `call` as SERVER_TOOL, and
 #   add `allow: [SERVER_TOOL, ...]` with the tools that may run unasked.
 #   In Python, give these steps to Task(workflow=..., tools=[...]). Mark each tool that writes

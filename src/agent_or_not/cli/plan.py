@@ -102,16 +102,17 @@ def _show_forecast(plan: SamplePlan, more: int) -> None:
 def _show_needs(plan: SamplePlan) -> None:
     assumed, needs, margin = plan.assumed, plan.needs, plan.margin
     terms = (
-        f"The plan is for {assumed.arms} arms, where a more complex one must gain {points(margin)} "
-        f"to be worth it (--margin). Each number of cases below is enough in {assumed.power:.0%} "
-        "of runs (--power)."
+        f"The plan is for {assumed.arms} arms. A more complex one is chosen if it is surely better "
+        f"and, as measured, at least {points(margin)} ahead (--margin). The numbers of cases "
+        f"below give you a chance of {assumed.power:.0%} to settle the question (--power)."
     )
     show(paragraph(f"{_basis(plan)} {terms}"))
     winner = "complex" if assumed.gain >= margin else "simple"
     better = f"If the complex arm is truly {points(assumed.gain)} more accurate, to"
+    only_better = [(f"{better} show only that it is better", needs.to_show_gain)]
     for goal, cases in (
-        (f"{better} show that it is better at all", needs.to_show_gain),
         (f"{better} decide for the {winner} arm", needs.to_decide),
+        *only_better * (needs.to_show_gain != needs.to_decide),
         (
             "If the arms are equally accurate, to decide for the simple arm",
             needs.to_decide_if_equal,

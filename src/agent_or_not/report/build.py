@@ -12,6 +12,7 @@ from agent_or_not.benchmarks.settings.criteria import Criteria
 from agent_or_not.benchmarks.statistics.intervals import Method
 from agent_or_not.benchmarks.store.manifest import Manifest
 from agent_or_not.benchmarks.store.reading import StoredRun, read_labels
+from agent_or_not.benchmarks.store.traces import ARM
 from agent_or_not.benchmarks.verdict import economics
 from agent_or_not.benchmarks.verdict.cheapest import NO_COSTS
 from agent_or_not.benchmarks.verdict.decision import decide
@@ -115,7 +116,7 @@ def _request_differences(manifest: Manifest) -> tuple[str, ...]:
     several = len(manifest.models) > 1
     return tuple(
         f"On {model.name}: {difference}" if several else difference
-        for model in (manifest.models if len(manifest.arms) > 1 else ())
+        for model in (manifest.models if len({*manifest.arms} - {ARM}) > 1 else ())
         for difference in model.differences
     )
 

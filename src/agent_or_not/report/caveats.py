@@ -17,7 +17,7 @@ SHORT_WARNINGS: dict[WarningCode, str] = {
     "stopped_early": "The run skipped the trials that the verdict did not need.",
     "replayed": "This is a replay, with the recorded timings.",
     "harness_lag": "The machine was busy, so times may be overstated.",
-    "saturated_model": "The model was overloaded, so times may be overstated.",
+    "saturated_model": "The model was short of cores or had a queue, so times may be overstated.",
     "shared_model": "Several trials ran at once, so each took longer than it would alone.",
     "warm_cache": "The provider had some cases cached, so times may be understated.",
     "start_up": "Some latencies include starting a command.",
@@ -51,6 +51,6 @@ def _about_the_setup(report: Report) -> Iterator[str]:
     if report.recorded_tools:
         yield "The tools answered from a recording."
     if recalled := [*dict.fromkeys(trial.arm for trial in report.trials if trial.recalled)]:
-        yield f"The figures of {listing(recalled)} come from its traces, on its own model."
+        yield f"The arm {listing(recalled)} did not run: its figures are those of your traces."
     if len({frozenset(arm.skills) for arm in arms}) > 1:
         yield "The arms did not all use the same skills."
