@@ -10,6 +10,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from hashlib import sha256
 from typing import TypeAlias
 
 import numpy as np
@@ -44,6 +46,7 @@ _NUMBERS_IN_A_ROW = re.compile(rf"\d(?:\D{{0,{_REFERENCE_REACH}}}+\d)*+[^ ]*")
 _NUMBER = re.compile(r"\d\d*(?:[.,:/-]\d+)*")  # With `\d+` first, `re` searches half as fast.
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _GAP_IN_DIGITS = re.compile(r"(\d) (?=\d)")
+_KEPT_SHINGLES = 4096
 _BANDS, _ROWS = 10, 3
 _BINS = np.arange(_BANDS * _ROWS, dtype=np.uint32) * np.uint32(2**32 // (_BANDS * _ROWS))
 _MIXERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
@@ -79,31 +82,33 @@ def _near_copies(task: Task, cases: Sequence[Case]) -> Iterator[Family]:
     # A tool may look a number up, so then only a label can show that the number does not matter.
     looks_up = bool(task.mcp) or any(tool not in DOCUMENT_TOOLS for tool in task.problem("").tools)
     for family in _families(map(_beside_text, cases)):
-        texts = {place: _plain(cases[place].whole_input) for place in family}
+        texts = ((place, _plain(cases[place].whole_input)) for place in family)
         for found in _copies_among(texts, answers, looks_up=looks_up):
             if len(found) > 1:
                 yield found
 
 
 def _copies_among(
-    texts: dict[int, str], answers: Sequence[Answer], *, looks_up: bool
+    texts: Iterable[tuple[int, str]], answers: Sequence[Answer], *, looks_up: bool
 ) -> Iterator[Family]:
     def alike(keys: dict[int, bytes], min_bytes: int = 0) -> Iterator[Family]:
         places = [place for place, key in keys.items() if len(key) >= min_bytes]
         return ([places[n] for n in family] for family in _families(map(keys.get, places)))
 
-    unspaced = {place: _squeezed(_GAP_IN_DIGITS.sub(r"\1_", text)) for place, text in texts.items()}
+    # Hashes stand for the forms that are only tested for equality, since the cases may be many.
+    unspaced, bare, wording = dict[int, bytes](), dict[int, bytes](), dict[int, bytes]()
+    for place, text in texts:
+        unspaced[place] = sha256(_squeezed(_GAP_IN_DIGITS.sub(r"\1_", text))).digest()
+        form = _squeezed(_without_references(text)) if answers[place] or not looks_up else b""
+        if len(form) >= MIN_BYTES_BESIDE_REFERENCES:
+            bare[place] = sha256(form).digest()
+        if answers[place]:
+            wording[place] = _squeezed(_NUMBER.sub("0", text))
     for family in alike(unspaced):
         yield _agreeing(family, answers, 1.0)
         yield from ([family[n] for n in same] for same in _families(answers[p] for p in family))
-    bare = {
-        place: _squeezed(_without_references(text))
-        for place, text in texts.items()
-        if answers[place] or not looks_up
-    }
-    for family in alike(bare, MIN_BYTES_BESIDE_REFERENCES):
+    for family in alike(bare):
         yield _agreeing(family, answers, 1.0 if looks_up else MIN_AGREEMENT)
-    wording = {p: _squeezed(_NUMBER.sub("0", text)) for p, text in texts.items() if answers[p]}
     for family in (*alike(wording, MIN_BYTES_BESIDE_NUMBERS), *_similar(wording)):
         yield _agreeing(family, answers, 1.0)
 
@@ -143,7 +148,7 @@ def _similar(texts: dict[int, bytes]) -> Iterable[Family]:
     one first text each, which keeps the time linear.
     """
     families: dict[bytes, list[int]] = {}
-    shingles_of: dict[bytes, NDArray[np.uint32]] = {}
+    shingles_of = lru_cache(_KEPT_SHINGLES)(_shingles)
     first_in_band: dict[bytes, bytes] = {}
     long = (place for place, text in texts.items() if len(text) >= MIN_BYTES_FOR_SIMILARITY)
     last, first = b"", b""
@@ -152,10 +157,9 @@ def _similar(texts: dict[int, bytes]) -> Iterable[Family]:
             shingles = _shingles(text)
             bands = _bands(shingles)
             proposed = Counter(filter(None, map(first_in_band.get, bands))).most_common(3)
-            close = (other for other, _ in proposed if _is_similar(shingles, shingles_of[other]))
+            close = (other for other, _ in proposed if _is_similar(shingles, shingles_of(other)))
             last, first = text, next(close, text)
             if first is text:
-                shingles_of[text] = shingles
                 first_in_band.update(dict.fromkeys(bands, text))
         families.setdefault(first, []).append(place)
     return (family for family in families.values() if len(family) > 1)
