@@ -63,7 +63,7 @@ InterCode:
     intercode-sql-gpt35-with-schema:
       task: Write SQL, given the schema
       model: GPT-3.5
-      lacked: Further tries, which gained little once its prompt held the schema
+      lacked: Further tries, which added little once the schema was in the prompt
       featured: true
       paths: data/results/sql/gpt-3.5/ic_sql_multiturn_gpt-3.5{-1,_10}_turns_handicap.json
     intercode-sql:
@@ -149,7 +149,7 @@ MapCoder:
     workflow: MapCoder, whose fixed stages recall, plan, code and debug on the sample tests
   score: the source's is_solved
   lacked: Steps that recall similar problems, plan the code and debug it on the sample tests
-  warning: simply asking again was not tried
+  warning: nobody measured whether repeating the one call would do as well
   caveats:
     - There is no arm that simply tries again.
   runs:
@@ -176,7 +176,7 @@ SWE-Effi:
   model: Qwen3-32B
   score: whether the SWE-bench issue was resolved
   lacked: A free choice of steps, which did not help the agent
-  warning: the simpler arm here is not one call, but a fixed series of about 83
+  warning: this pipeline is really a fixed workflow, of about 83 model calls
   caveats:
     - Durations were rounded to milliseconds.
   runs:

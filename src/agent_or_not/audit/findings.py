@@ -19,6 +19,7 @@ from agent_or_not.report.pseudonyms import Pseudonyms
 from agent_or_not.report.trials.redaction import REDACTED, RUN
 
 MAX_COMPARED = 1_000
+PARTLY_FIXED, MOSTLY_FIXED = 0.3, 0.8
 
 AuditFinding: TypeAlias = Literal[
     "calls_unknown", "too_few", "paths_only", "workflow", "partly", "agent"
@@ -26,7 +27,13 @@ AuditFinding: TypeAlias = Literal[
 
 
 def finding_at(coverage: float) -> AuditFinding:
-    return "workflow" if coverage >= 0.8 else "partly" if coverage >= 0.3 else "agent"
+    return (
+        "workflow"
+        if coverage >= MOSTLY_FIXED
+        else "partly"
+        if coverage >= PARTLY_FIXED
+        else "agent"
+    )
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,20 @@ step.
 
 import itertools
 import shlex
+import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from agent_or_not.audit.findings import Audit, AuditFinding, HeldOut, finding_at
+from agent_or_not.audit.findings import (
+    MOSTLY_FIXED,
+    PARTLY_FIXED,
+    Audit,
+    AuditFinding,
+    HeldOut,
+    finding_at,
+)
 from agent_or_not.audit.saving_figures import Savings
 from agent_or_not.benchmarks.store.reading import StoredRun
 from agent_or_not.core import formatting as units
@@ -35,6 +43,11 @@ _HEADLINES: dict[Advice, str] = {
     "workflow_in_part": "Keep the agent, and move part of its work into a workflow",
     "shortcuts": "Keep the agent, and add shortcuts",
     "agent": "Keep the agent",
+}
+_MARKS: dict[AuditFinding, str] = {
+    "workflow": f"at least {MOSTLY_FIXED:.0%}, which is the pass mark for a workflow",
+    "partly": f"{PARTLY_FIXED:.0%} or more, but not the {MOSTLY_FIXED:.0%} that a workflow needs",
+    "agent": f"under the {PARTLY_FIXED:.0%} at which an agent counts as partly fixed",
 }
 _LINE_CHARS = 90
 
@@ -153,7 +166,7 @@ def replay_results(held: HeldOut) -> Iterator[str]:
             "agent did not, so it now leaves those changes to the agent."
         )
     elif held.wrong_writes == 0:
-        yield "It never changed data where the agent had not."
+        yield "Any change that it made to data, the agent had made too."
 
 
 def _saving(savings: Savings) -> Iterator[str]:
@@ -208,9 +221,11 @@ def doubts(held: HeldOut, other_splits: Sequence[float]) -> Iterator[str]:
         shares = units.listing([percent(share) for share in sorted(other_splits)])
         yield (
             "As a check, the traces were halved again in other ways. Code alone then made the "
-            f"agent's calls in {shares} of the test traces. The advice is the one that most of "
-            "these checks support."
+            f"agent's calls in {shares} of the test traces."
         )
+        found = finding_at(statistics.median_low(other_splits))
+        most = "All" if {*map(finding_at, other_splits)} == {found} else "Most"
+        yield f"{most} of these are {_MARKS[found]}."
     if len(set(map(finding_at, held.coverage_ci))) > 1:
         yield "More traces could change the advice."
 

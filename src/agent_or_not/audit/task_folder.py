@@ -244,9 +244,8 @@ def _write(
     notes = []
     if shortcuts:
         notes.append(
-            f"The arm {_WITH_SHORTCUTS} is an agent with the shortcuts. Connect the real tools "
-            "before you measure its cost, since the recording lacks the result of any look-up "
-            "that the traced agent did not make."
+            f"The arm {_WITH_SHORTCUTS} is an agent with the shortcuts. Measure its cost with the "
+            "real tools, because it may make look-ups whose results are not in the recording."
         )
     if any(spec.get("match") == "contains" for spec in fields.values()):
         notes.append("The agent answers in sentences, so an answer that contains its label counts.")

@@ -104,7 +104,7 @@ def _show_needs(plan: SamplePlan) -> None:
     terms = (
         f"The plan is for {assumed.arms} arms. A more complex one is chosen if it is surely better "
         f"and, as measured, at least {points(margin)} ahead (--margin). The numbers of cases "
-        f"below give you a chance of {assumed.power:.0%} to settle the question (--power)."
+        f"below give you a chance of {assumed.power:.0%} of settling the question (--power)."
     )
     show(paragraph(f"{_basis(plan)} {terms}"))
     winner = "complex" if assumed.gain >= margin else "simple"
@@ -125,7 +125,8 @@ def _show_needs(plan: SamplePlan) -> None:
     elif assumed.cases_so_far:
         note = (
             f"These include the run's {count(assumed.cases_so_far, 'case')}, and hold if you "
-            "add cases to it. Settling a limit on accuracy, cost or time may take more."
+            "add cases to it. If you also require a minimum accuracy, or a maximum cost or time, "
+            "proving that an arm meets it may take more cases."
         )
         show(paragraph(note))
 
@@ -136,8 +137,9 @@ def _basis(plan: SamplePlan) -> str:
         share = f"{plan.disagreement:.0%}"
         return f"This assumes scores of 0 or 1, and arms that disagree on {share} of the cases."
     words = (
-        f"In the run's {count(pilot.cases, 'case')}, the gap between the arms varies by about "
-        f"{points(math.sqrt(pilot.variance), 0)} from case to case (its standard deviation)."
+        "The more an arm's lead swings from case to case, the more cases you need. Judging by the "
+        f"run's {count(pilot.cases, 'case')}, it typically swings by "
+        f"{points(math.sqrt(pilot.variance), 0)}."
     )
     if pilot.status != "undecided":
         words += f" Its verdict is {pilot.status}, so this plan is for a new run."

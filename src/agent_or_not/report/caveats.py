@@ -17,7 +17,7 @@ SHORT_WARNINGS: dict[WarningCode, str] = {
     "stopped_early": "The run skipped the trials that the verdict did not need.",
     "replayed": "This is a replay, with the recorded timings.",
     "harness_lag": "The machine was busy, so times may be overstated.",
-    "saturated_model": "The model was short of cores or had a queue, so times may be overstated.",
+    "saturated_model": "The model's machine was busy, so times may be overstated.",
     "shared_model": "Several trials ran at once, so each took longer than it would alone.",
     "warm_cache": "The provider had some cases cached, so times may be understated.",
     "start_up": "Some latencies include starting a command.",

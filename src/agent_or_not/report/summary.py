@@ -117,7 +117,7 @@ def _headline(report: Report) -> Iterator[str]:
         yield f"It is too early to choose, but so far {_in_words(report)} looks best."
     elif verdict.caution:
         for_now = " for now" * (verdict.status != "decided")
-        yield f"Among these arms, {_in_words(report)} is the choice{for_now}."
+        yield f"Even so, {_in_words(report)} is the choice among these arms{for_now}."
     elif verdict.status != "decided":
         yield f"Use {_in_words(report)} for now."
     elif (what := _what_it_is(report, verdict.choice)) and _beat_an_agent(report, verdict.choice):
