@@ -166,7 +166,7 @@ def replay_results(held: HeldOut) -> Iterator[str]:
             "agent did not, so it now leaves those changes to the agent."
         )
     elif held.wrong_writes == 0:
-        yield "Any change that it made to data, the agent had made too."
+        yield "It made no wrong change to any data."
 
 
 def _saving(savings: Savings) -> Iterator[str]:
@@ -220,8 +220,8 @@ def doubts(held: HeldOut, other_splits: Sequence[float]) -> Iterator[str]:
     if other_splits:
         shares = units.listing([percent(share) for share in sorted(other_splits)])
         yield (
-            "As a check, the traces were halved again in other ways. Code alone then made the "
-            f"agent's calls in {shares} of the test traces."
+            "As a check, this was repeated with different halves. The workflow alone then made "
+            f"the agent's calls in {shares} of the test traces."
         )
         found = finding_at(statistics.median_low(other_splits))
         most = "All" if {*map(finding_at, other_splits)} == {found} else "Most"

@@ -102,9 +102,10 @@ def _show_forecast(plan: SamplePlan, more: int) -> None:
 def _show_needs(plan: SamplePlan) -> None:
     assumed, needs, margin = plan.assumed, plan.needs, plan.margin
     terms = (
-        f"The plan is for {assumed.arms} arms. A more complex one is chosen if it is surely better "
-        f"and, as measured, at least {points(margin)} ahead (--margin). The numbers of cases "
-        f"below give you a chance of {assumed.power:.0%} of settling the question (--power)."
+        f"The plan is for {assumed.arms} arms. A more complex arm wins if it scores at least "
+        f"{points(margin)} more in your run (--margin), and its true lead is above zero with 95% "
+        f"confidence. The numbers of cases below give you a chance of {assumed.power:.0%} of "
+        "settling the question (--power)."
     )
     show(paragraph(f"{_basis(plan)} {terms}"))
     winner = "complex" if assumed.gain >= margin else "simple"
@@ -137,9 +138,9 @@ def _basis(plan: SamplePlan) -> str:
         share = f"{plan.disagreement:.0%}"
         return f"This assumes scores of 0 or 1, and arms that disagree on {share} of the cases."
     words = (
-        "The more an arm's lead swings from case to case, the more cases you need. Judging by the "
-        f"run's {count(pilot.cases, 'case')}, it typically swings by "
-        f"{points(math.sqrt(pilot.variance), 0)}."
+        f"Judging by the run's {count(pilot.cases, 'case')}, the gap between the arms on one case "
+        f"is typically {points(math.sqrt(pilot.variance), 0)} above or below their average gap. "
+        "The more it varies, the more cases you need."
     )
     if pilot.status != "undecided":
         words += f" Its verdict is {pilot.status}, so this plan is for a new run."

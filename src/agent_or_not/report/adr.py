@@ -155,7 +155,10 @@ def _how_to_use(report: Report) -> Iterator[str]:
     again, margin = unused_folder(report.run), str(report.criteria.margin)
     gate = [*words, "--gate", "--out", again]
     compare = ["bench", "compare", report.run, again, "--strict", "--margin", margin]
-    yield "After a change, these check that the verdict is decided and that no arm got worse:"
+    yield (
+        "After you change the prompt, the model or the tools, these commands check that the "
+        "verdict is decided and that no arm got worse:"
+    )
     yield code_block(f"{shlex.join(gate)}\n{shlex.join(compare)}")
 
 

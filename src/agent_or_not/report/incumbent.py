@@ -115,8 +115,8 @@ def keep_or_switch(report: Report, incumbent: Incumbent) -> str:
         return f"Keep {incumbent.arm} only for now: it is ruled out, but no successor is settled."
     if (leaning := report.verdict.leaning) and leaning != incumbent.arm:
         return (
-            f"Keep {incumbent.arm} for now. The results so far favour {leaning}, so switch to it "
-            "if more cases decide the verdict that way."
+            f"Keep today's arm ({incumbent.arm}) for now. The verdict leans to {leaning}, so "
+            "switch if more cases decide it that way."
         )
     return f"Keep {incumbent.arm} for now: the evidence does not settle a change."
 

@@ -223,4 +223,5 @@ def _cost(report: Report, pair: list[_Named]) -> Iterator[str]:
     times = ((own.latency_p95_s, own) for _, own in rivals)
     others = "".join(f", against {own.spell_latency(p95)}" for p95, own in times if p95 is not None)
     what = "replies" if arm.conversation_turns else "cases"
-    yield f"95% of its {what} take at most {units.seconds(arm.latency_p95_s)} (its P95){others}."
+    p95 = units.seconds(arm.latency_p95_s)
+    yield f"With {name}, 95% of {what} take at most {p95} (its P95){others}."
