@@ -70,7 +70,8 @@ RECORDED = Arm(
     run=_never_run,
     hooks=Hooks(load_recorded=_load_trial),
     note=(
-        f"The arm {ARM} did not run: its answers, calls, tokens and times are those of the traces, "
-        "on its own model and machine. The run's limits on calls, tokens and time do not bind it."
+        f"The arm {ARM} did not run. All that is known of it comes from the traces, which were "
+        "made on its own model and machine, so the run's limits on calls, tokens and time do not "
+        "bind it."
     ),
 )

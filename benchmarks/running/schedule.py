@@ -73,8 +73,8 @@ def select(
         takes = f"takes the embedded model about {round(seconds / 60):,} minutes on 2 cores."
         if timed:
             notes.append(
-                f"This is a random sample of up to {len(chosen)} of {len(pool):,} cases. It ends "
-                f"at a clear verdict, and within {SAMPLE_S // 60} minutes after any download. "
+                f"This is a random sample of up to {len(chosen)} of {len(pool):,} cases. It stops "
+                f"at a clear verdict, or within {SAMPLE_S // 60} minutes after any download. "
                 "--all-cases runs them all."
             )
         elif sampled and limit:

@@ -236,7 +236,7 @@ def _claim(claim: Claim, margin: float) -> str:
     if (lead := gain.value) is not None and lead > 0 and not gain.arm.open:
         return (
             f"{arm} leads {baseline} by {units.points(lead)}, but that may be chance: "
-            f"its true score could be up to {least} lower."
+            f"it could really be up to {least} worse than {baseline}."
         )
     return f"{arm} is not shown to beat {baseline}: it could be up to {least} behind."
 

@@ -89,5 +89,5 @@ def test_compare_is_a_gate_only_when_asked(tmp_path):
 def test_a_pilot_plans_as_its_disagreement_does(tmp_path):
     pilot = store(tmp_path, duel(20, 0, 80, 0, {"cost_usd": 0.25}, {"cost_usd": 0.75})).path
     cases = bench_json("plan", "--disagreement", 0.2, cwd=tmp_path)["cases"]["to_decide"]
-    assert f"{cases} cases, about ${cases}.00" in bench("plan", pilot, cwd=tmp_path).stdout
+    assert f"{cases} cases (about ${cases}.00" in bench("plan", pilot, cwd=tmp_path).stdout
     assert "--gain must be" in bench("plan", "--gain", 10, cwd=tmp_path, code=2).stderr

@@ -220,8 +220,8 @@ def doubts(held: HeldOut, other_splits: Sequence[float]) -> Iterator[str]:
     if other_splits:
         shares = units.listing([percent(share) for share in sorted(other_splits)])
         yield (
-            "As a check, this was repeated with different halves. The workflow alone then made "
-            f"the agent's calls in {shares} of the test traces."
+            f"In {count(len(other_splits), 'more test')}, each with the traces split differently, "
+            f"code made the agent's calls in {shares} of the traces."
         )
         found = finding_at(statistics.median_low(other_splits))
         most = "All" if {*map(finding_at, other_splits)} == {found} else "Most"

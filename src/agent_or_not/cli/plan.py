@@ -109,18 +109,15 @@ def _show_needs(plan: SamplePlan) -> None:
     )
     show(paragraph(f"{_basis(plan)} {terms}"))
     winner = "complex" if assumed.gain >= margin else "simple"
-    better = f"If the complex arm is truly {points(assumed.gain)} more accurate, to"
-    only_better = [(f"{better} show only that it is better", needs.to_show_gain)]
-    for goal, cases in (
-        (f"{better} decide for the {winner} arm", needs.to_decide),
+    better = f"If the complex arm is truly {points(assumed.gain)} more accurate"
+    only_better = [(better, needs.to_show_gain, "show only that it is better")]
+    for supposing, cases, goal in (
+        (better, needs.to_decide, f"decide for the {winner} arm"),
         *only_better * (needs.to_show_gain != needs.to_decide),
-        (
-            "If the arms are equally accurate, to decide for the simple arm",
-            needs.to_decide_if_equal,
-        ),
+        ("If the arms are equally accurate", needs.to_decide_if_equal, "decide for the simple arm"),
     ):
-        size = _cases_and_cost(plan, cases) if cases else "no number of cases is enough"
-        show(f"  {goal}: {size}")
+        size = f"you need {_cases_and_cost(plan, cases)}" if cases else "no run is large enough"
+        show(f"  {supposing}, {size} to {goal}.")
     if needs.to_decide is None:
         show("A gain so near the margin may fall on either side of it. Try another --margin.")
     elif assumed.cases_so_far:
@@ -137,11 +134,7 @@ def _basis(plan: SamplePlan) -> str:
     if (pilot := plan.pilot) is None:
         share = f"{plan.disagreement:.0%}"
         return f"This assumes scores of 0 or 1, and arms that disagree on {share} of the cases."
-    words = (
-        f"Judging by the run's {count(pilot.cases, 'case')}, the gap between the arms on one case "
-        f"is typically {points(math.sqrt(pilot.variance), 0)} above or below their average gap. "
-        "The more it varies, the more cases you need."
-    )
+    words = f"This assumes that new cases vary as much as the run's {count(pilot.cases, 'case')}."
     if pilot.status != "undecided":
         words += f" Its verdict is {pilot.status}, so this plan is for a new run."
     return words
@@ -152,4 +145,4 @@ def _cases_and_cost(plan: SamplePlan, cases: int) -> str:
         return count(cases, "case")
     done = plan.assumed.cases_so_far
     bill = usd((cases - done) * plan.cost_per_case_usd)
-    return f"{count(cases, 'case')}, about {bill}{' for the new ones' if done else ''}"
+    return f"{count(cases, 'case')} (about {bill}{' for the new ones' if done else ''})"

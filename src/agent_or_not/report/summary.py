@@ -214,7 +214,7 @@ def _cost(report: Report, pair: list[_Named]) -> Iterator[str]:
         against = (f", against {tokens(own)} for {who}" for who, own in rivals if tokens(own))
         yield f"{name} uses {used}{''.join(against)}."
         if arm.cost_per_case_usd is None:
-            yield "Its price is not known."
+            yield "The model's price is not known."
     else:
         yield f"What {name} costs is not known."
     if arm.latency_p95_s is None:
