@@ -29,7 +29,7 @@ RUNS = {
     "tickets": (66, "run tickets --mode both"),
     "cuad": (30, "run contracts --mode both"),
     "research": (45, f"run research --mode pipeline,workflow,agent {LARGER}"),
-    "flights": (90, f"run flights --mode pipeline,workflow,agent {LARGER}"),
+    "flights": (36, f"run flights --mode pipeline,workflow,agent {LARGER}"),
     "triage": (21, f"run triage --mode pipeline,workflow,agent {LARGER}"),
     "bugfix": (27, f"run bugfix --mode both {LARGER}"),
     "reconcile": (27, f"run reconcile --mode both {LARGER}"),

@@ -22,7 +22,7 @@ _BREAKS: dict[Name, str] = {
     "max_cost_per_case_usd": "too costly",
 }
 _MARKS = {">=": "a figure that may be higher", "<=": "a figure that may be lower"}
-_SETBACK = "A setback is a rejected answer or a failed tool call, which an arm may get past."
+_SETBACK = "A setback is a rejected answer or a failed tool call."
 _OBSCURE_FAILURES = {
     "unverified": "one of the task's checks rejected the answer",
     "evidence_missed": "the model never saw the facts",

@@ -110,20 +110,28 @@ def _layouts(report: Report, summary: Summary) -> Iterator[str]:
     for notes in range(wanted, -1, -1):
         for spacing, failing in ((2, most), (2, 2), (1, most), (1, 2), (1, 0), (0, 0)):
             yield _layout(report, summary, most, failing=failing, notes=notes, spacing=spacing)
-    for rows in range(most - 1, 1, -1):
-        yield _layout(report, summary, rows, failing=0, notes=0, spacing=0)
+    for rows in range(most, 1, -1):
+        yield _layout(report, summary, rows, failing=0, notes=0, spacing=0, kinds=2)
 
 
 def _layout(
-    report: Report, summary: Summary, rows: int, *, failing: int, notes: int, spacing: int
+    report: Report,
+    summary: Summary,
+    rows: int,
+    *,
+    failing: int,
+    notes: int,
+    spacing: int,
+    kinds: int = _MOST_FAILURE_KINDS,
 ) -> str:
     """Return the summary with so many `rows` of arms, rows of arms' failures, and `notes`.
 
     A `spacing` of 2 has all the blank lines and rules, 1 has a few blank lines, and 0 has none.
+    Without rows of failures, one sentence lists so many `kinds` of them.
     """
     figures, roomy = overview(report, arms_to_show(report, summary, rows)), spacing == 2
     failed = failure_rows(report, arms_to_show(report, summary, failing))
-    failures, kinds = _failures(failed, rule=roomy) if failing else _pooled_failures(failed)
+    failures, kinds = _failures(failed, rule=roomy) if failing else (_pooled(failed, kinds), kinds)
     meanings = [*summary.definitions, *explain_marks(figures), *explain_failures(failed, kinds)]
     hidden = {"more arm": len(report.arms) - rows, "note": len(_notes(report)) - notes}
     rest = listing([*(count(n, what) for what, n in hidden.items() if n), "every figure"])
@@ -161,13 +169,10 @@ def _failures(rows: Sequence[FailureRow], *, rule: bool) -> tuple[str, int]:
     return text, most
 
 
-def _pooled_failures(rows: Sequence[FailureRow]) -> tuple[str, int]:
-    """Return the one row of all the arms as a sentence, and how many kinds it lists."""
-    said = (
-        f"Failures in all arms: {row.listed(_MOST_FAILURE_KINDS)}. Recoveries: {row.recovered}."
-        for row in rows
-    )
-    return _wrap(" ".join(said)), _MOST_FAILURE_KINDS
+def _pooled(rows: Sequence[FailureRow], kinds: int) -> str:
+    """Return the one row of all the arms as a sentence."""
+    said = (f"Failures in all arms: {r.listed(kinds)}. Recoveries: {r.recovered}." for r in rows)
+    return _wrap(" ".join(said))
 
 
 def _compact(table: Table, *, rule: bool) -> str:
