@@ -113,10 +113,13 @@ def test_headers_about_tokens_prevent_refusals(simulate):
     assert throttle.refused == 0
 
 
-@pytest.mark.parametrize("latency_s", [0.2, 0.002])
-def test_without_a_limit_nothing_is_slowed(simulate, latency_s):
-    took_s = simulate(Limiter(None, None), lambda now: (True, {}), latency_s=latency_s)
-    assert took_s < 1.1 * 200 / 8 * latency_s + 0.1
+def test_without_a_limit_nothing_is_slowed(simulate):
+    assert simulate(Limiter(None, None), lambda now: (True, {})) < 1.1 * 200 / 8 * 0.2
+
+
+def test_instant_replies_do_not_keep_the_requests_spaced_out(simulate):
+    took_s = simulate(Limiter(None, None), lambda now: (True, {}), requests=2000, latency_s=0.002)
+    assert took_s < 2
 
 
 @pytest.mark.parametrize(("refused", "most_s"), [({2}, 20), (set(range(0, 999, 5)), 150)])

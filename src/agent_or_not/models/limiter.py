@@ -26,12 +26,14 @@ LONGEST_WAIT_S = 300.0
 
 _MINUTE_S = 60.5  # With room for requests that take unequal times to arrive.
 _SPACING_S = 0.004
-"""The first requests of a period start this far apart, as do any while many are in flight.
+"""Requests start this far apart while concurrency builds up, and whenever many are in flight.
 
 So a refusal stops the requests behind it. Also, a call takes about 2 ms of our own CPU. If calls
 started closer together, their replies would queue here and the wait would be recorded as latency.
 """
 MANY_IN_FLIGHT = 16
+_BUILD_UP = 250
+"""The build-up ends after this many requests, since with instant replies it would never end."""
 _MARGIN = 1.05
 """Requests are sent this much further apart than the server was seen to sustain."""
 _FIRST_HOLD_S = 4.0
@@ -108,7 +110,7 @@ class Limiter:
         self._last_minute: deque[Ticket] = deque()
         self._turn = asyncio.Lock()
         self._admitted_tokens = 0
-        self._in_flight = 0
+        self._in_flight = self._peak = 0
         self._last_sent_at = self._gap_s = 0.0
         self._period = _Period(0.0)
         self._previous = _Period(0.0)
@@ -148,6 +150,7 @@ class Limiter:
         period.sent += 1
         self._last_sent_at = now
         self._in_flight += 1
+        self._peak = max(self._peak, self._in_flight)
         if self._max_requests or self._max_tokens:
             self._last_minute.append(ticket)
         if period.sent > 1 and now >= period.began + period.hold_s:
@@ -237,7 +240,7 @@ class Limiter:
         hold_s = max(hold_s, _FIRST_HOLD_S)
         self._gap_s = min(gap_s, hold_s, _LONGEST_GAP_S)
         self._period = _Period(moment, gap_s=self._gap_s, hold_s=hold_s)
-        self._announced = None
+        self._announced, self._peak = None, 0
         self._cause = _ANNOUNCED if announced else _REFUSED
 
     def _delay_s(self, tokens: int, now: float) -> float:
@@ -247,7 +250,7 @@ class Limiter:
             self._period.sent = max(self._period.sent, announced.full_capacity)
             self._end_period(now)
             self._resume_at(announced.until, announced=True)
-        is_building_up = self._in_flight and self._period.sent < MANY_IN_FLIGHT
+        is_building_up = 0 < self._peak <= self._in_flight and self._period.sent < _BUILD_UP
         spaced = is_building_up or self._in_flight >= MANY_IN_FLIGHT
         paced = self._last_sent_at + max(self._gap_s, _SPACING_S if spaced else 0.0)
         return max(paced, self._period.began, self._stated_room_at(tokens, now)) - now
