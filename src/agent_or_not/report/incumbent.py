@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agent_or_not.benchmarks.statistics.paired import TIE
 from agent_or_not.benchmarks.store.reading import StoredRun
+from agent_or_not.benchmarks.store.traces import ARM
 from agent_or_not.core import formatting as units
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.text import one_line, suggest
@@ -114,8 +115,9 @@ def keep_or_switch(report: Report, incumbent: Incumbent) -> str:
     if incumbent.arm in report.verdict.ruled_out:
         return f"Keep {incumbent.arm} only for now: it is ruled out, but no successor is settled."
     if (leaning := report.verdict.leaning) and leaning != incumbent.arm:
+        today = f"the traced agent ({ARM})" if incumbent.arm == ARM else incumbent.arm
         return (
-            f"Keep today's arm ({incumbent.arm}) for now. The verdict leans to {leaning}, so "
+            f"Keep {today} for now. The verdict leans to {leaning}, so "
             "switch if more cases decide it that way."
         )
     return f"Keep {incumbent.arm} for now: the evidence does not settle a change."
