@@ -235,8 +235,8 @@ def _claim(claim: Claim, margin: float) -> str:
         return f"{arm} leads {baseline}, but the missing labels could make its lead too small."
     if (lead := gain.value) is not None and lead > 0 and not gain.arm.open:
         return (
-            f"{arm} leads {baseline} by {units.points(lead)}, but that may be chance: "
-            f"it could really be up to {least} worse than {baseline}."
+            f"{arm} leads {baseline} by {units.points(lead)} on these cases, but that may be "
+            f"chance. They are too few to rule out that it is {least} behind on your work overall."
         )
     return f"{arm} is not shown to beat {baseline}: it could be up to {least} behind."
 

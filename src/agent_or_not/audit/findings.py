@@ -27,13 +27,9 @@ AuditFinding: TypeAlias = Literal[
 
 
 def finding_at(coverage: float) -> AuditFinding:
-    return (
-        "workflow"
-        if coverage >= MOSTLY_FIXED
-        else "partly"
-        if coverage >= PARTLY_FIXED
-        else "agent"
-    )
+    if coverage >= MOSTLY_FIXED:
+        return "workflow"
+    return "partly" if coverage >= PARTLY_FIXED else "agent"
 
 
 @dataclass(frozen=True)

@@ -225,7 +225,7 @@ def doubts(held: HeldOut, other_splits: Sequence[float]) -> Iterator[str]:
         )
         found = finding_at(statistics.median_low(other_splits))
         most = "All" if {*map(finding_at, other_splits)} == {found} else "Most"
-        yield f"{most} of these are {_MARKS[found]}."
+        yield f"{most} of those results are {_MARKS[found]}."
     if len(set(map(finding_at, held.coverage_ci))) > 1:
         yield "More traces could change the advice."
 

@@ -127,6 +127,12 @@ def _show_needs(plan: SamplePlan) -> None:
             "proving that an arm meets it may take more cases."
         )
         show(paragraph(note))
+    if plan.pilot and (more := plan.pilot.more_cases):
+        guess = (
+            f"The run's summary suggests {count(more, 'more case')}, which settles it if the "
+            "results stay as they are. Add those first, and budget for the numbers above."
+        )
+        show(paragraph(guess))
 
 
 def _basis(plan: SamplePlan) -> str:
