@@ -244,8 +244,8 @@ def _write(
     notes = []
     if shortcuts:
         notes.append(
-            f"The arm {_WITH_SHORTCUTS} is an agent with the shortcuts. Measure its cost with the "
-            "real tools, because it may make look-ups whose results are not in the recording."
+            f"To try an agent with the shortcuts, add {_WITH_SHORTCUTS} to --mode. Measure its "
+            "cost with real tools, because the recording may lack the results of its look-ups."
         )
     if any(spec.get("match") == "contains" for spec in fields.values()):
         notes.append("The agent answers in sentences, so an answer that contains its label counts.")

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from agent_or_not.benchmarks.settings.arm_names import kind_of, short_names
+from agent_or_not.benchmarks.verdict.rule import CLEARLY_CHEAPER
 from agent_or_not.benchmarks.verdict.wording import requirement
 from agent_or_not.core import formatting as units
 from agent_or_not.core.text import count
@@ -109,7 +110,8 @@ def _context(report: Report) -> str:
         "the cheapest arm that is shown to meet our limits."
         if report.criteria.goal == "cheapest"
         else "the simplest arm. A more complex one must be "
-        f"{units.points(report.criteria.margin, 2)} more accurate, or clearly cheaper."
+        f"{units.points(report.criteria.margin, 2)} more accurate, or else cost under "
+        f"{CLEARLY_CHEAPER:.0%} as much and be about as accurate."
     )
     required = f" We require {units.listing(wanted)}." if wanted else ""
     return prose.with_short_names(report, [f"{today}We prefer {preferred}{required}"])[0]

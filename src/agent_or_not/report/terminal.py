@@ -133,8 +133,8 @@ def _layout(
     failed = failure_rows(report, arms_to_show(report, summary, failing))
     failures, kinds = _failures(failed, rule=roomy) if failing else (_pooled(failed, kinds), kinds)
     meanings = [*summary.definitions, *explain_marks(figures), *explain_failures(failed, kinds)]
-    hidden = {"more arm": len(report.arms) - rows, "note": len(_notes(report)) - notes}
-    rest = listing([*(count(n, what) for what, n in hidden.items() if n), "every figure"])
+    hidden = {"more arm": len(report.arms) - rows, "more remark": len(_notes(report)) - notes}
+    rest = listing([*(count(n, what) for what, n in hidden.items() if n), "all the numbers"])
     page = f"\nFor a page: {shlex.join(['bench', 'view', report.run])}" * roomy
     end = [_wrap(" ".join(meanings)), *map(_note, _notes(report)[:notes])]
     end.append(f"For {rest}, add --details.{page}")
