@@ -122,9 +122,9 @@ def _show_needs(plan: SamplePlan) -> None:
         show("A gain so near the margin may fall on either side of it. Try another --margin.")
     elif assumed.cases_so_far:
         note = (
-            f"These include the run's {count(assumed.cases_so_far, 'case')}, and hold if you "
-            "add cases to it. If you also require a minimum accuracy, or a maximum cost or time, "
-            "proving that an arm meets it may take more cases."
+            f"These totals include the run's {count(assumed.cases_so_far, 'case')}. If you also "
+            "require a minimum accuracy, or a maximum cost or time, proving that an arm meets it "
+            "may take more cases."
         )
         show(paragraph(note))
     if plan.pilot and (more := plan.pilot.more_cases):

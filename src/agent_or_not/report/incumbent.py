@@ -117,8 +117,8 @@ def keep_or_switch(report: Report, incumbent: Incumbent) -> str:
     if (leaning := report.verdict.leaning) and leaning != incumbent.arm:
         today = f"the traced agent ({ARM})" if incumbent.arm == ARM else incumbent.arm
         return (
-            f"Keep {today} for now. The verdict leans to {leaning}, so "
-            "switch if more cases decide it that way."
+            f"Keep {today} for now. So far {leaning} looks like the better choice, "
+            "counting simplicity as well as accuracy, so switch if more cases confirm that."
         )
     return f"Keep {incumbent.arm} for now: the evidence does not settle a change."
 

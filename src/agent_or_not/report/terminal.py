@@ -133,11 +133,11 @@ def _layout(
     failed = failure_rows(report, arms_to_show(report, summary, failing))
     failures, kinds = _failures(failed, rule=roomy) if failing else (_pooled(failed, kinds), kinds)
     meanings = [*summary.definitions, *explain_marks(figures), *explain_failures(failed, kinds)]
-    hidden = {"more arm": len(report.arms) - rows, "more remark": len(_notes(report)) - notes}
+    hidden = {"more arm": len(report.arms) - rows, "remark": len(_notes(report)) - notes}
     rest = listing([*(count(n, what) for what, n in hidden.items() if n), "all the numbers"])
     page = f"\nFor a page: {shlex.join(['bench', 'view', report.run])}" * roomy
     end = [_wrap(" ".join(meanings)), *map(_note, _notes(report)[:notes])]
-    end.append(f"For {rest}, add --details.{page}")
+    end.append(f"For {rest}, use bench report with --details.{page}")
     wide, narrow = "\n" * (1 + bool(spacing)), "\n" * (1 + roomy)
     top = narrow.join([_wrap(summary.subject), five_parts(summary)])
     bottom = narrow.join(filter(None, [failures, "\n".join(filter(None, end))]))
