@@ -35,7 +35,7 @@ STALL_SHARE = 0.75
 """A call that is cut off after this share of the trial's time in silence has stalled."""
 _LARGE_WINDOW = 32_768
 _REPETITION_CHARS, _REPETITIONS = 100, 3
-"""Text that compresses by this factor only repeats itself. Rows of JSON reach about 10."""
+"""A reply loops if its last characters recur, and it ends with one stretch so many times over."""
 
 ShareRequest: TypeAlias = Callable[[Request], AbstractAsyncContextManager[bool]]
 """Is entered around each attempt, and yields whether another trial has paid for the reply."""
