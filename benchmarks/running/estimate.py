@@ -13,7 +13,7 @@ from statistics import fmean
 
 from agent_or_not.benchmarks.arms.registry import ArmOnModel
 from agent_or_not.benchmarks.arms.variants import with_variant
-from agent_or_not.benchmarks.running.planning import Plan
+from agent_or_not.benchmarks.running.plan import Plan
 from agent_or_not.benchmarks.running.user_model import is_simulated, most_turns
 from agent_or_not.benchmarks.settings.arm_names import kind_of
 from agent_or_not.benchmarks.store.reading import StoredRun
@@ -21,8 +21,8 @@ from agent_or_not.benchmarks.trial.simulated_user import user_request
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.events import ModelCall, events_of
 from agent_or_not.core.harness import MAX_REPAIRS
+from agent_or_not.core.images import images_shown_to
 from agent_or_not.core.messages import Message, Request
-from agent_or_not.core.meter import images_shown_to
 from agent_or_not.core.task import Case
 from agent_or_not.core.tokens import estimate_request, estimate_text
 from agent_or_not.core.usage import Usage

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol, TypeAlias
 
 from agent_or_not.benchmarks.arms.arm import prepared
-from agent_or_not.benchmarks.running.planning import Plan
+from agent_or_not.benchmarks.running.plan import Plan
 from agent_or_not.benchmarks.settings.faults import check_tools, parse_faults
 from agent_or_not.benchmarks.trial.attempt import TrialContext, run_trial
 from agent_or_not.benchmarks.trial.caching import ServiceCache

@@ -12,7 +12,7 @@ from functools import partial
 from pydantic import BaseModel, Field
 
 from agent_or_not.benchmarks.running.executor import open_local_executor
-from agent_or_not.benchmarks.running.planning import Plan
+from agent_or_not.benchmarks.running.plan import Plan
 from agent_or_not.benchmarks.trial.attempt import TrialContext, attempt
 from agent_or_not.benchmarks.trial.job import Job
 from agent_or_not.bounded_agent.agent import agent

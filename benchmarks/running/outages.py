@@ -1,6 +1,6 @@
 """Telling when the provider fails so steadily that going on would only waste time and money."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from agent_or_not.benchmarks.trial.job import Job
 from agent_or_not.core.config import CONFIG_FILE
@@ -16,8 +16,11 @@ FIRST_CASES = 5
 class OutageDetector:
     """Follows a run's trials, and says when the provider's failures should pause the run."""
 
-    def __init__(self, jobs: Iterable[Job], earlier: Iterable[Trial] = ()) -> None:
-        """`earlier` are the stored trials of a run that is resumed."""
+    def __init__(
+        self, jobs: Iterable[Job], earlier: Iterable[Trial], at_urls: Collection[str]
+    ) -> None:
+        """`earlier` are a resumed run's stored trials, and `at_urls` the arms that are servers."""
+        self._at_urls = at_urls
         tried = {(trial.case, trial.arm): _is_served(trial) for trial in earlier}
         self._served = {arm for (_, arm), served in tried.items() if served}
         # Take each arm's first cases from the schedule, since refusals come back sooner than
@@ -40,18 +43,35 @@ class OutageDetector:
         self._last_failed = trial
         self._in_a_row += 1
         if self._in_a_row >= OUTAGE_TRIALS:
-            return _paused(trial, f"{self._in_a_row} trials in a row")
+            return self._paused(trial, f"{self._in_a_row} trials in a row")
         failed = self._failed[trial.arm]
         failed.update(self._first[trial.arm] & {trial.case})
         if len(failed) < FIRST_CASES or trial.arm in self._served or not self._served:
             return None
-        return _paused(trial, f"the arm {trial.arm} on each of its first {FIRST_CASES} cases")
+        return self._paused(trial, f"the arm {trial.arm} on each of its first {FIRST_CASES} cases")
 
     def at_the_end(self) -> RunPaused | None:
         """Return a reason to call the run paused if the provider served none of its trials."""
         if self._last_failed and not self._served:
-            return _paused(self._last_failed, "every trial")
+            return self._paused(self._last_failed, "every trial")
         return None
+
+    def _paused(self, trial: Trial, which: str) -> RunPaused:
+        detail = trial.outcome.detail if trial.outcome else trial.failure
+        if trial.arm in self._at_urls:
+            return RunPaused(
+                f"The server of {trial.arm}, or its model, failed {which}. The last error: {detail}"
+            )
+        error = RunPaused(f"The provider failed {which}. The last error: {detail}")
+        if trial.failure == "rate_limited":
+            error.add_note(f"Lower --concurrency, or set requests_per_minute in {CONFIG_FILE}.")
+        elif trial.outcome and trial.outcome.stop == "provider_error" and not trial.retries:
+            error.add_note(
+                f"If it refuses a part of the request, change that under [providers.NAME] in "
+                f"{CONFIG_FILE} (tools, tool_choice, structured_output, max_output_tokens or "
+                "body), and start a new run."
+            )
+        return error
 
 
 def _is_served(trial: Trial) -> bool:
@@ -59,17 +79,3 @@ def _is_served(trial: Trial) -> bool:
     if trial.awaiting and not trial.failure:  # The task's own code failed.
         return True
     return trial.done or bool(trial.faults) or trial.failure in ("prompt_cut", "reply_cut")
-
-
-def _paused(trial: Trial, which: str) -> RunPaused:
-    detail = trial.outcome.detail if trial.outcome else trial.failure
-    error = RunPaused(f"The provider failed {which}. The last error: {detail}")
-    if trial.failure == "rate_limited":
-        error.add_note(f"Lower --concurrency, or set requests_per_minute in {CONFIG_FILE}.")
-    elif trial.outcome and trial.outcome.stop == "provider_error" and not trial.retries:
-        error.add_note(
-            f"If it refuses a part of the request, change that under [providers.NAME] in "
-            f"{CONFIG_FILE} (tools, tool_choice, structured_output, max_output_tokens or body), "
-            "and start a new run."
-        )
-    return error

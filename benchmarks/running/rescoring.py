@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from agent_or_not.benchmarks.running.executor import Executor, LocalExecutor
-from agent_or_not.benchmarks.running.planning import Plan
+from agent_or_not.benchmarks.running.plan import Plan
 from agent_or_not.benchmarks.store.manifest import Manifest
 from agent_or_not.benchmarks.store.reading import StoredRun
 from agent_or_not.benchmarks.store.writing import RunWriter

@@ -13,7 +13,8 @@ from agent_or_not.benchmarks.running.executor import Executor, open_local_execut
 from agent_or_not.benchmarks.running.job_queue import AllJobs, NeededJobs
 from agent_or_not.benchmarks.running.judge_model import judging_notes
 from agent_or_not.benchmarks.running.outages import OutageDetector
-from agent_or_not.benchmarks.running.planning import Plan, make_plan
+from agent_or_not.benchmarks.running.plan import Plan
+from agent_or_not.benchmarks.running.planning import make_plan
 from agent_or_not.benchmarks.running.rescoring import (
     needs_rescoring,
     rescore_in_place,
@@ -156,7 +157,8 @@ async def run_remaining_trials(
             progress.advance(trial)
 
     queue = NeededJobs(jobs, manifest, earlier) if settings.until_decided else AllJobs(jobs)
-    runner = Runner(queue, executor, writer, on_trial, OutageDetector(jobs, earlier))
+    at_urls = {each.name for each in plan.arms_on_models if each.arm.user_code.at_url}
+    runner = Runner(queue, executor, writer, on_trial, OutageDetector(jobs, earlier, at_urls))
     del jobs  # A job holds its case's shared replies, which are let go once it has run.
     if progress:
         progress.begin(writer.path, done, plan.trials)

@@ -236,7 +236,7 @@ def _claim(claim: Claim, margin: float) -> str:
     if (lead := gain.value) is not None and lead > 0 and not gain.arm.open:
         return (
             f"{arm} leads {baseline} by {units.points(lead)} on these cases, but that may be "
-            f"chance. They are too few to rule out that it is {least} behind on your work overall."
+            f"chance: with more cases, it could still turn out to be up to {least} behind."
         )
     return f"{arm} is not shown to beat {baseline}: it could be up to {least} behind."
 

@@ -23,12 +23,8 @@ from agent_or_not.core.threads import invoke
 from agent_or_not.core.tokens import estimate_text
 from agent_or_not.pipelines.pipeline import ask_and_check, conclude
 from agent_or_not.pipelines.workflow.checks import call_mistakes, coerced_arguments
-from agent_or_not.pipelines.workflow.interpreter import (
-    OUT_OF_TIME,
-    Interpreter,
-    StepsResult,
-    advance,
-)
+from agent_or_not.pipelines.workflow.execution import StepsResult, advance
+from agent_or_not.pipelines.workflow.interpreter import OUT_OF_TIME, Interpreter
 from agent_or_not.pipelines.workflow.limits import RemainingBudget
 from agent_or_not.pipelines.workflow.prompts import ask_request, briefing, reply_value
 from agent_or_not.pipelines.workflow.requests import (

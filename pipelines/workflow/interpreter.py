@@ -8,19 +8,17 @@ It fails closed. A condition that cannot be worked out hands over if it leads to
 a write may follow, and every write that is given up is listed in `StepsResult.undone`.
 """
 
-import json
 import time
-from collections.abc import Callable, Collection, Generator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
-
-from pydantic_core import from_json
+from typing import Any
 
 from agent_or_not.core.budget import Budget
 from agent_or_not.core.outcome import Halt, HaltReason
 from agent_or_not.core.shaping import as_text, cut
 from agent_or_not.core.text import count, one_line
 from agent_or_not.pipelines.workflow.evaluation import Doubt, Severity, worse_doubt
+from agent_or_not.pipelines.workflow.execution import Execution, StepsResult, advance, in_parallel
 from agent_or_not.pipelines.workflow.expressions import (
     Evaluated,
     NoValueError,
@@ -57,6 +55,7 @@ from agent_or_not.pipelines.workflow.steps import (
     is_shown,
     stages,
 )
+from agent_or_not.pipelines.workflow.tool_results import read_with_doubt
 from agent_or_not.pipelines.workflow.undone import (
     UndoneCall,
     describe_loop_items,
@@ -67,45 +66,6 @@ from agent_or_not.pipelines.workflow.undone import (
 
 OUT_OF_TIME = Halt("timeout")
 _STOP_REASONS: dict[str, HaltReason] = {"denied": "denied", "tool_call_limit": "tool_call_limit"}
-
-
-@dataclass(slots=True)
-class StepsResult:
-    """The values that some steps produced, what the model reads of them, and how they ended."""
-
-    values: dict[str, Any] = field(default_factory=dict)
-    observations: list[Observation] = field(default_factory=list)
-    """What the model reads, in the order of the steps and not of their ending."""
-    doubts: dict[str, Doubt] = field(default_factory=dict)
-    """For each name whose value cannot be relied on, the reason."""
-    handed_over: str | None = None
-    """Why a guard stopped the workflow, if one did."""
-    intent: str | None = None
-    """The intent whose steps a `route` step ran."""
-    unplanned: bool = False
-    """Whether the hand-over came from something that could not be worked out."""
-    halt: Halt | None = None
-    """Why the workflow could not finish its work, if it could not and did not hand over."""
-    undone: list[UndoneCall] = field(default_factory=list)
-    """The calls that failed or were given up."""
-    left_to_agent: list[UndoneCall] = field(default_factory=list)
-    """The writes of the loop rounds that a hand-over left to the agent."""
-
-    @property
-    def is_final(self) -> bool:
-        return bool(self.handed_over or self.halt)
-
-    def merge_ending(self, part: "StepsResult") -> None:
-        """Take over how a step or a round ended, but not its values and observations."""
-        self.handed_over = self.handed_over or part.handed_over
-        self.intent = self.intent or part.intent
-        self.unplanned |= part.unplanned
-        self.halt = self.halt or part.halt
-        self.undone += part.undone
-        self.left_to_agent += part.left_to_agent
-
-
-Execution: TypeAlias = Generator[list[StepRequest], Sequence[Any], StepsResult]
 
 
 @dataclass(slots=True)
@@ -209,7 +169,7 @@ class Interpreter:
                 self._guarded(self._step, steps[at], scope)
                 for at, scope in zip(stage, scopes, strict=True)
             ]
-            for at, ended in zip(stage, (yield from _in_parallel(executions)), strict=True):
+            for at, ended in zip(stage, (yield from in_parallel(executions)), strict=True):
                 whole.values |= ended.values
                 whole.doubts |= ended.doubts
                 whole.merge_ending(ended)
@@ -304,7 +264,7 @@ class Interpreter:
         ]
         in_order = any(is_barrier(each, self._lookups) for each in every_step([body]))
         for group in [[execution] for execution in executions] if in_order else [executions]:
-            for ended in (yield from _in_parallel(group)):
+            for ended in (yield from in_parallel(group)):
                 rounds.append(ended)
                 whole.merge_ending(ended)
                 whole.observations += ended.observations
@@ -443,7 +403,7 @@ class Interpreter:
                 case.kept.add(size_of(text))
             except TooLargeError:
                 result = None
-            value, flaw = _read(tool, result if isinstance(result, str) else None)
+            value, flaw = read_with_doubt(tool, result if isinstance(result, str) else None)
             flaw = None if step.may_fail and flaw and flaw.severity is Severity.ABSENT else flaw
             ended.values = {step.name: value}
             ended.doubts = self._doubt_to_keep(step.name, value, worse_doubt(flaw, doubt))
@@ -456,47 +416,6 @@ class Interpreter:
         """
         makes_do = not self.has_writes and value not in (None, "")
         return {name: doubt} if doubt and (doubt.severity is Severity.FAULT or not makes_do) else {}
-
-
-def advance(execution: Execution, replies: Sequence[Any] | None) -> list[StepRequest] | StepsResult:
-    """Send the replies, or None at the start, and return the next requests or the result."""
-    try:
-        return next(execution) if replies is None else execution.send(replies)
-    except StopIteration as stop:
-        ended: StepsResult = stop.value
-        return ended
-
-
-def read_result(text: str) -> Any:
-    """Return a tool's result as expressions see it. A number such as 1.50 stays a text."""
-    try:
-        value = from_json(text, allow_inf_nan=False)
-    except (ValueError, TypeError):
-        return text
-    return text if isinstance(value, int | float) and as_text(value) != text.strip() else value
-
-
-def _read(tool: str, text: str | None) -> tuple[Any, Doubt | None]:
-    """Return a result's value, and what is wrong with it. `text` is None if it was too long."""
-    if text is None:
-        return None, Doubt(f"the result of {tool} is over the size limit")
-    value = read_result(text)
-    if value is None or not text.strip():
-        return value, Doubt(f"the result of {tool} is empty", Severity.ABSENT)
-    if value is text and _is_broken_json(text):
-        return value, Doubt(f"the result of {tool} is broken JSON")
-    return value, None
-
-
-def _is_broken_json(text: str) -> bool:
-    start = text.lstrip()[:40].translate(dict.fromkeys(b" \t\r\n"))
-    if not start.startswith(('{"', '[{"', '["')):
-        return False
-    try:
-        json.JSONDecoder().raw_decode(text.lstrip())  # More may follow, as in JSON Lines.
-    except (ValueError, RecursionError):
-        return True
-    return False
 
 
 def _handed_over(why: str) -> StepsResult:
@@ -519,19 +438,6 @@ def _certain_calls(step: Step) -> int:
     if step.when or step.each:
         return 0
     return sum(map(_certain_calls, step.steps)) if step.steps else step.call is not None
-
-
-def _in_parallel(
-    executions: Sequence[Execution],
-) -> Generator[list[StepRequest], Sequence[Any], list[StepsResult]]:
-    states = [advance(execution, None) for execution in executions]
-    while requests := [request for state in states if isinstance(state, list) for request in state]:
-        replies = iter((yield requests))
-        states = [
-            advance(execution, [next(replies) for _ in state]) if isinstance(state, list) else state
-            for execution, state in zip(executions, states, strict=True)
-        ]
-    return [state for state in states if isinstance(state, StepsResult)]
 
 
 def _flattened(groups: Sequence[Sequence[Observation]]) -> list[Observation]:

@@ -14,8 +14,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
 from agent_or_not.core.messages import Json
 from agent_or_not.core.shaping import as_text
 from agent_or_not.pipelines.workflow.expressions import NoValueError, expression, render
-from agent_or_not.pipelines.workflow.interpreter import read_result
 from agent_or_not.pipelines.workflow.steps import Step
+from agent_or_not.pipelines.workflow.tool_results import read_result
 
 RESULT, ARGUMENTS = "result", "arguments"
 MAX_READS = 20

@@ -47,7 +47,7 @@ InterCode:
     pipeline: one query
     agent: a loop of up to 10 queries against the database
   score: whether any attempt was wholly right
-  warning: the agent's best of up to 10 tries counts, which flatters it
+  warning: the agent is scored on the best of up to 10 tries, so it would do worse in real use
   caveats:
     - >-
       The agent is told after each attempt how near it is to the right answer, and its best attempt
@@ -149,7 +149,7 @@ MapCoder:
     workflow: MapCoder, whose fixed stages recall, plan, code and debug on the sample tests
   score: the source's is_solved
   lacked: Steps that recall similar problems, plan the code and debug it on the sample tests
-  warning: nobody measured whether repeating the one call would do as well
+  warning: nobody measured whether simply retrying the single call would do as well
   caveats:
     - There is no arm that simply tries again.
   runs:
@@ -175,8 +175,8 @@ SWE-Effi:
   licence_file: LICENSE-swe-effi.txt
   model: Qwen3-32B
   score: whether the SWE-bench issue was resolved
-  lacked: A free choice of steps, which did not help the agent
-  warning: this pipeline is really a fixed workflow, of about 83 model calls
+  lacked: The freedom to choose its steps, which did not help the agent
+  warning: here the pipeline is not one call, but a fixed sequence of about 83
   caveats:
     - Durations were rounded to milliseconds.
   runs:

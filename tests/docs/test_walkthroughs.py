@@ -61,6 +61,9 @@ def test_a_walk_through_ends_in_a_record_and_an_answer(example, tmp_path):
             assert output == before[commands], "run: python -m perf.walkthroughs parcels"
     assert tmp_path.name not in page
     if example == "parcels":  # A recording cannot solve, so no record may advise that.
-        assert "Go on running it" in (tmp_path / "decision.md").read_text("utf-8")
+        record = (tmp_path / "decision.md").read_text("utf-8")
+        # Neither command could run the traced agent.
+        assert "bench solve" not in record
+        assert "bench compare" not in record
         record = bench("report", "third", "--format", "adr", cwd=tmp_path).stdout
         assert "bench solve TASK INPUT... --arm workflow" in record

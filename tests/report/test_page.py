@@ -109,7 +109,7 @@ def test_a_part_is_there_only_if_the_run_has_it(tmp_path):
         assert (part in bare, part in full) == (False, True)
     for part in ("waiting for labels", 'id="workflow"', 'class="paths"'):
         assert part not in full
-    assert re.search(r"pipeline for now 83% \S+ to \S+ 8% repair", words_of(full))
+    assert re.search(r"pipeline use for now 83% \S+ to \S+ 8% repair", words_of(full))
     silent = [case["id"] for case in data_in(full)["cases"] if "silent" in case["results"][0][3]]
     assert sorted(silent) == [f"c{n:04}" for n in range(50, 55)]
 

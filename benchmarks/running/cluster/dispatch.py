@@ -17,7 +17,7 @@ from agent_or_not.benchmarks.running.cluster.link import WorkerLink, WorkerLost
 from agent_or_not.benchmarks.running.cluster.shipping import pack, pack_plan, users_code_by_value
 from agent_or_not.benchmarks.running.cluster.updates import Scored
 from agent_or_not.benchmarks.running.executor import Batch, NewLog
-from agent_or_not.benchmarks.running.planning import Plan
+from agent_or_not.benchmarks.running.plan import Plan
 from agent_or_not.benchmarks.trial.job import Job
 from agent_or_not.core.budget import RunCostLimit
 from agent_or_not.core.errors import BenchError, RunPaused, SetupError

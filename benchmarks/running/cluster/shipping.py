@@ -10,7 +10,7 @@ from types import ModuleType
 
 import cloudpickle
 
-from agent_or_not.benchmarks.running.planning import Plan
+from agent_or_not.benchmarks.running.plan import Plan
 from agent_or_not.core.errors import InputError
 from agent_or_not.core.harness import describe_crash
 from agent_or_not.models.endpoint import Endpoint

@@ -21,7 +21,7 @@ from agent_or_not.benchmarks.running.cluster.updates import (
     Update,
 )
 from agent_or_not.benchmarks.running.executor import LocalExecutor, open_local_executor
-from agent_or_not.benchmarks.running.planning import Plan
+from agent_or_not.benchmarks.running.plan import Plan
 from agent_or_not.benchmarks.store import records
 from agent_or_not.core.budget import RunCostLimit
 from agent_or_not.core.errors import BenchError, RunPaused, SetupError

@@ -22,7 +22,7 @@ from agent_or_not.loading.case_files.records import VERBATIM
 from agent_or_not.loading.task_file.answer_schema import answer_schema
 from agent_or_not.loading.task_file.infer_fields import infer_fields
 from agent_or_not.loading.task_file.spec import FieldSpec
-from agent_or_not.pipelines.workflow.interpreter import read_result
+from agent_or_not.pipelines.workflow.tool_results import read_result
 from agent_or_not.scoring.matching import contains, same_value
 
 _MAX_EXAMPLE_CHARS = 40

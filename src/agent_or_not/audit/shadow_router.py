@@ -9,7 +9,8 @@ from typing import Any
 from agent_or_not.audit.learner.classifier import Classifier, Vectoriser
 from agent_or_not.audit.learner.examples import MIN_SUPPORT, input_of
 from agent_or_not.audit.learner.wording import Wording
-from agent_or_not.benchmarks.running.planning import Plan, make_plan
+from agent_or_not.benchmarks.running.plan import Plan
+from agent_or_not.benchmarks.running.planning import make_plan
 from agent_or_not.benchmarks.settings.run import Settings
 from agent_or_not.core.errors import RunPaused
 from agent_or_not.core.harness import Harness

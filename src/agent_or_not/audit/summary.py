@@ -224,8 +224,9 @@ def doubts(held: HeldOut, other_splits: Sequence[float]) -> Iterator[str]:
             f"code made the agent's calls in {shares} of the traces."
         )
         found = finding_at(statistics.median_low(other_splits))
-        most = "All" if {*map(finding_at, other_splits)} == {found} else "Most"
-        yield f"{most} of those results are {_MARKS[found]}."
+        is_unanimous = {*map(finding_at, other_splits)} == {found}
+        which = "All of those results are" if is_unanimous else "The middle result is"
+        yield f"{which} {_MARKS[found]}."
     if len(set(map(finding_at, held.coverage_ci))) > 1:
         yield "More traces could change the advice."
 

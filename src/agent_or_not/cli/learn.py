@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from agent_or_not.benchmarks.running.planning import Plan, make_plan
+from agent_or_not.benchmarks.running.plan import Plan
+from agent_or_not.benchmarks.running.planning import make_plan
 from agent_or_not.benchmarks.settings.run import Settings
 from agent_or_not.benchmarks.store.reading import RECORDINGS, StoredRun
 from agent_or_not.cli import options

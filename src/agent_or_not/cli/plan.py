@@ -129,8 +129,8 @@ def _show_needs(plan: SamplePlan) -> None:
         show(paragraph(note))
     if plan.pilot and (more := plan.pilot.more_cases):
         guess = (
-            f"The run's summary suggests {count(more, 'more case')}, which settles it if the "
-            "results stay as they are. Add those first, and budget for the numbers above."
+            f"If new cases go just like those so far, {count(more, 'more case')} will be enough, "
+            "as the run's summary says. Add those first, but budget for the numbers above."
         )
         show(paragraph(guess))
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Annotated
 
 from agent_or_not.benchmarks.running.estimate import THINKING_TOKENS, Estimate, estimate
-from agent_or_not.benchmarks.running.planning import Plan, make_plan
+from agent_or_not.benchmarks.running.plan import Plan
+from agent_or_not.benchmarks.running.planning import make_plan
 from agent_or_not.benchmarks.running.runs import resume_run, start_run
 from agent_or_not.benchmarks.settings.criteria import Criteria
 from agent_or_not.benchmarks.settings.run import Settings

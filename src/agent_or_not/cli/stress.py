@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from agent_or_not.benchmarks.running.planning import Plan
+from agent_or_not.benchmarks.running.plan import Plan
 from agent_or_not.benchmarks.settings.run import ExperimentOptions, Settings
 from agent_or_not.cli import options
 from agent_or_not.cli.options import flag

@@ -13,8 +13,9 @@ from agent_or_not.core.budget import Budget, RunCostLimit, Strategy
 from agent_or_not.core.dialogue import Dialogue
 from agent_or_not.core.errors import RunPaused, SetupError
 from agent_or_not.core.events import Stop, ToolResult, Transition, Validation
+from agent_or_not.core.images import images_shown_to
 from agent_or_not.core.log import Log
-from agent_or_not.core.meter import Meter, ShareRequest, images_shown_to
+from agent_or_not.core.meter import Meter, ShareRequest
 from agent_or_not.core.model import Model, OnText
 from agent_or_not.core.outcome import Halt, HaltReason, Outcome, StopReason
 from agent_or_not.core.problem import Gather, Problem

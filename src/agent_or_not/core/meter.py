@@ -9,7 +9,7 @@ failure: it ends the trial at once in every arm, as `reply_cut`, which is unscor
 
 import asyncio
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -18,6 +18,7 @@ from agent_or_not.core.budget import Budget, RunCostLimit
 from agent_or_not.core.config import CONFIG_FILE
 from agent_or_not.core.errors import BenchError, RunPaused
 from agent_or_not.core.events import CallError, Fault, ModelCall
+from agent_or_not.core.images import with_images
 from agent_or_not.core.log import Log
 from agent_or_not.core.messages import Image, Message, Reply, Request
 from agent_or_not.core.model import PLAIN_OUTPUT_TOKENS, Model, ModelError, ModelInfo, OnText
@@ -322,23 +323,26 @@ class Meter:
         if plan.clamped_by and not (info.may_reason and small_window):
             return Halt(plan.clamped_by, f"only {cap} tokens were left for the reply")
         filled = (reply.usage.output_tokens or 0) >= 0.95 * cap and not _repeats_itself(reply)
-        if info.weights and filled and not plan.has_own_cap:
-            return Halt(
-                "reply_cut",
-                f"A reply was cut off at {cap:,} tokens, the most that the embedded model writes. "
-                "Ask for a shorter answer or give another --model, and start a new run.",
-            )
-        if plan.has_own_cap or not (info.may_reason and (reply.reasoned or filled)):
+        is_ours = (info.weights and filled) or (info.may_reason and (reply.reasoned or filled))
+        if plan.has_own_cap or not is_ours:
             return None
-        setting = "max_output_tokens"
-        if small_window or 2 * info.max_output_tokens > info.context_window:
-            setting = "the server's window and context_window"
-        return Halt(
-            "reply_cut",
-            f"A reply was cut off with an output cap of {cap:,} tokens, which reasoning counts "
-            f"against. Raise {setting} for {info.name} in {CONFIG_FILE}, or lower --reasoning, "
-            "and start a new run.",
+        return Halt("reply_cut", f"{_why_cut(info, cap, small_window)}, and start a new run.")
+
+
+def _why_cut(info: ModelInfo, cap: int, small_window: bool) -> str:
+    """Say which cap cut a reply off, and how to give the model more room."""
+    if info.weights:
+        return (
+            f"A reply was cut off at {cap:,} tokens, the most that the embedded model writes. "
+            "Ask for a shorter answer or give another --model"
         )
+    setting = "max_output_tokens"
+    if small_window or 2 * info.max_output_tokens > info.context_window:
+        setting = "the server's window and context_window"
+    return (
+        f"A reply was cut off with an output cap of {cap:,} tokens, which reasoning counts "
+        f"against. Raise {setting} for {info.name} in {CONFIG_FILE}, or lower --reasoning"
+    )
 
 
 def reply_room(info: ModelInfo) -> int:
@@ -392,31 +396,3 @@ def _backoff_s(error: ModelError, failures: float) -> float:
     if error.retry_after_s is not None:
         return error.retry_after_s * random.uniform(1.0, 1.1)
     return min(30.0, 0.5 * 2.0**failures) * random.uniform(0.5, 1.0)
-
-
-_MIN_IMAGE_TOKENS = 1600
-_PIXELS_PER_TOKEN = 400
-"""This errs towards more tokens: Claude has 750 pixels a token, and GPT's nano models 416."""
-
-
-def images_shown_to(info: ModelInfo, images: Sequence[Image]) -> tuple[Image, ...]:
-    """Return the images that this model is shown, each with the most tokens that it may take."""
-    return tuple(
-        replace(image, tokens=info.image_tokens or _estimate_image_tokens(image))
-        for image in images
-        if image.needed or info.vision
-    )
-
-
-def with_images(request: Request, images: tuple[Image, ...]) -> Request:
-    """Add the images to the request's first user message, which holds the case's text."""
-    messages = list(request.messages)
-    for place, message in enumerate(messages if images else ()):
-        if message.role == "user":
-            messages[place] = replace(message, images=images)
-            return replace(request, messages=tuple(messages))
-    return request
-
-
-def _estimate_image_tokens(image: Image) -> int:
-    return max(_MIN_IMAGE_TOKENS, image.width * image.height // _PIXELS_PER_TOKEN)

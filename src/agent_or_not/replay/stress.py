@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from agent_or_not.benchmarks.running.executor import open_local_executor
-from agent_or_not.benchmarks.running.planning import Plan, make_plan
+from agent_or_not.benchmarks.running.plan import Plan
+from agent_or_not.benchmarks.running.planning import make_plan
 from agent_or_not.benchmarks.running.rescoring import needs_rescoring, with_scoring_of
 from agent_or_not.benchmarks.running.runs import (
     ProgressListener,

@@ -143,13 +143,14 @@ def _how_to_use(report: Report) -> Iterator[str]:
         return
     yield "## How to use it"
     if any(trial.recalled for trial in report.trials if trial.arm == arm):
-        yield escape(f"{arm} is the agent that was traced. Go on running it as you do today.")
-    else:
-        if report.recorded_tools:
-            yield "First give the task its real tools, as the first lines of its file say."
-        source = "TASK" if report.recorded_tools else report.run
-        yield "To answer new inputs, put your own files in place of INPUT:"
-        yield code_block(shlex.join(["bench", "solve", source, "INPUT...", "--arm", arm]))
+        # Running the task again would only repeat the old traces, and so could not see a change.
+        yield "Go on running the traced agent. If you change it, audit its new traces."
+        return
+    if report.recorded_tools:
+        yield "First give the task its real tools, as the first lines of its file say."
+    source = "TASK" if report.recorded_tools else report.run
+    yield "To answer new inputs, put your own files in place of INPUT:"
+    yield code_block(shlex.join(["bench", "solve", source, "INPUT...", "--arm", arm]))
     words, criteria = shlex.split(command), report.criteria.flags()
     for option, value in zip(criteria[::2], criteria[1::2], strict=True):
         place = words.index(option) if option in words else len(words)

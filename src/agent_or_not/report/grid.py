@@ -57,7 +57,7 @@ def _cell(report: Report, name: str) -> GridCell:
     arm, verdict = report.arms[name], report.verdict
     usd = arm.cost_per_case_usd and arm.cost_per_case_usd * (report.criteria.volume or 1)
     standings = {
-        "chosen" if verdict.status == "decided" else "for now": name == verdict.choice,
+        "chosen" if verdict.status == "decided" else "use for now": name == verdict.choice,
         "cheapest to pass": name == verdict.cheapest and report.criteria.has_constraints,
         "fails": any(constraint.status == "violated" for constraint in arm.constraints),
         "may pass": name in verdict.may_pass_too,

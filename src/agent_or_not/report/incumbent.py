@@ -129,13 +129,16 @@ def switch_effects(report: Report, switch: Switch) -> Iterator[str]:
     least, most = switch.gain_at_least, switch.gain_at_most
     if least is None or most is None:
         return
-    yield (
-        f"Accuracy would change by {units.signed_points(least)} at worst, and by "
-        f"{units.signed_points(most)} at best."
-    )
+    yield f"At worst accuracy would {_moves(least)}, and at best it would {_moves(most)}."
     if avoided := switch.errors_avoided_monthly:
         worst, best = (_errors(fewer, report.criteria.error_cost_usd) for fewer in avoided)
         yield f"In a month, that is {worst} at worst, and {best} at best."
+
+
+def _moves(gain: float) -> str:
+    if abs(gain) < TIE:
+        return "stay the same"
+    return f"{'rise' if gain > 0 else 'fall'} by {units.points(abs(gain))}"
 
 
 def _spending(switch: Switch, volume: int | None) -> str:

@@ -51,7 +51,7 @@ def how_to_add_cases(more: int, run: StoredRun, criteria: Criteria, *, finished:
         return NextStep(why, larger.command())
     then = "" if criteria == manifest.criteria else ", and then ask for this report again"
     if left is not None and left < more:
-        why = f"Run the task's other {count(left, 'case')}, though they may be too few{then}"
+        why = f"Run the task's other {count(left, 'case')}, which may not be enough to decide{then}"
         return NextStep(why, shlex.join([*resume, "--all-cases"]))
     why = f"Add {count(more, 'case')} to the run{', if the task has that many' * (left is None)}"
     return NextStep(why + then, shlex.join([*resume, "--limit", str(total)]))

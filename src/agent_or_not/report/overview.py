@@ -22,7 +22,7 @@ _BREAKS: dict[Name, str] = {
     "max_cost_per_case_usd": "too costly",
 }
 _MARKS = {">=": "a figure that may be higher", "<=": "a figure that may be lower"}
-_SETBACK = "A setback is a rejected answer or a failed tool call."
+_SETBACK = "A setback is a rejected answer or a failed tool call that an arm could recover from."
 _OBSCURE_FAILURES = {
     "unverified": "one of the task's checks rejected the answer",
     "evidence_missed": "the model never saw the facts",
@@ -88,7 +88,7 @@ def overview(report: Report, names: Sequence[str]) -> Table:
     columns["P95"] = lambda arm: figure(arm.latency_p95_s, arm.spell_latency)
     cells = {header: [*map(read, arms)] for header, read in columns.items()}
     if any(standings := [standing(report, name) for name in names]):
-        unmarked = "not chosen" if report.verdict.status == "decided" else "still open"
+        unmarked = "not chosen" if report.verdict.status == "decided" else "not ruled out"
         cells["Verdict"] = [each or unmarked for each in standings]
     known = {header: own for header, own in cells.items() if set(own) - {UNKNOWN, ""}}
     rows = zip((short[name] for name in names), *known.values(), strict=True)
@@ -108,7 +108,7 @@ def standing(report: Report, name: str) -> str:
         return "keep" if today.action == "keep" else "chosen"
     awaits_labels = verdict.status != "decided" and verdict.to_label
     if name == verdict.choice and not (today or awaits_labels):
-        return "chosen" if verdict.status == "decided" else "for now"
+        return "chosen" if verdict.status == "decided" else "use for now"
     for constraint in report.arms[name].constraints:
         if constraint.status == "violated":
             return _BREAKS[constraint.name]

@@ -9,7 +9,8 @@ from typing import Any, Literal, TypeAlias, get_args
 from agent_or_not.benchmarks.arms.external.spec import is_function
 from agent_or_not.benchmarks.arms.functions import option_for
 from agent_or_not.benchmarks.load_task import built_in_names
-from agent_or_not.benchmarks.running.planning import Plan, make_plan
+from agent_or_not.benchmarks.running.plan import Plan
+from agent_or_not.benchmarks.running.planning import make_plan
 from agent_or_not.benchmarks.running.task_changes import with_missing_hashes
 from agent_or_not.benchmarks.running.trust import require_trusted_run
 from agent_or_not.benchmarks.settings.arm_names import kind_of, model_of

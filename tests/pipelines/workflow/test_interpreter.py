@@ -12,8 +12,9 @@ from agent_or_not.loading.case_files.json_trees import plain
 from agent_or_not.loading.case_files.yaml_trees import read_yaml
 from agent_or_not.pipelines.workflow import functions as transforms
 from agent_or_not.pipelines.workflow.checks import call_bounds
+from agent_or_not.pipelines.workflow.execution import StepsResult, advance
 from agent_or_not.pipelines.workflow.expressions import constant, expression, literal, path
-from agent_or_not.pipelines.workflow.interpreter import Interpreter, StepsResult, advance
+from agent_or_not.pipelines.workflow.interpreter import Interpreter
 from agent_or_not.pipelines.workflow.requests import RequestFailed, ToolRequest
 from agent_or_not.pipelines.workflow.steps import Step, as_data, as_yaml, read_steps
 

@@ -11,8 +11,8 @@ from agent_or_not.core.shaping import as_text
 from agent_or_not.core.trace import Call, Trace
 from agent_or_not.pipelines.workflow.evaluation import Severity
 from agent_or_not.pipelines.workflow.expressions import NoValueError, expression, path
-from agent_or_not.pipelines.workflow.interpreter import read_result
 from agent_or_not.pipelines.workflow.steps import INPUT
+from agent_or_not.pipelines.workflow.tool_results import read_result
 
 MIN_SUPPORT = 2
 """Nothing is learned unless at least this many inputs show it."""

@@ -18,8 +18,9 @@ from agent_or_not.core.threads import invoke
 from agent_or_not.core.tools import Context, Tool
 from agent_or_not.loading.task_file.spec import FieldSpec, GatherCall, TaskFile
 from agent_or_not.pipelines.workflow.checks import coerced_arguments
+from agent_or_not.pipelines.workflow.execution import StepsResult, advance
 from agent_or_not.pipelines.workflow.expressions import is_unquoted_template, literal
-from agent_or_not.pipelines.workflow.interpreter import Interpreter, StepsResult, advance
+from agent_or_not.pipelines.workflow.interpreter import Interpreter
 from agent_or_not.pipelines.workflow.requests import Observation, RequestFailed, ToolRequest
 from agent_or_not.pipelines.workflow.steps import Steps, read_steps
 from agent_or_not.tools import search_index

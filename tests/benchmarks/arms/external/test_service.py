@@ -15,7 +15,7 @@ from agent_or_not import compare_async, solve_async
 from agent_or_not.benchmarks.arms.external.address import Address
 from agent_or_not.benchmarks.running.runs import resume_run, start_run
 from agent_or_not.benchmarks.settings.criteria import Criteria
-from agent_or_not.core.errors import InputError, SetupError
+from agent_or_not.core.errors import InputError, RunPaused, SetupError
 from agent_or_not.report.build import build_report
 from tests.benchmarks.arms.external.test_running import TASK_FILE, plan_for, task_of
 
@@ -139,6 +139,16 @@ async def test_trials_that_met_a_server_that_was_down_are_run_on_resuming(server
     assert (report.arms["mine"].accuracy, report.arms["mine"].unscored) == (1, 1)
     async with agent(port=port):
         assert [trial.score for trial in (await resume_run(Path("r"))).trials()] == [1, 1]
+
+
+async def test_an_outage_of_the_agents_server_is_not_blamed_on_the_provider(server):
+    async def unavailable(request):
+        return web.Response(status=503)
+
+    async with agent(unavailable) as (url, _):
+        with pytest.raises(RunPaused, match="server of mine") as paused:
+            await run(server, url)
+    assert not hasattr(paused.value, "__notes__")  # No setting in bench.toml would help.
 
 
 async def test_keys_in_the_address_are_sent_and_never_stored(server, monkeypatch, tmp_path):
