@@ -14,14 +14,23 @@ from typing import Annotated, Literal
 import httpx
 import psutil
 import pytest
+from llguidance import LLMatcher, LLTokenizer
 from pydantic import BaseModel, ConfigDict, Field
 
 from agent_or_not.core.errors import InputError, SetupError
+from agent_or_not.core.messages import SUBMIT, Message, Request, ToolSpec
+from agent_or_not.core.schemas import json_schema
 from agent_or_not.models.local.cache import prepare
 from agent_or_not.models.local.progress import Reporter
-from agent_or_not.models.local.request_fields import SLOTS, SlotPicker, compact_grammar
+from agent_or_not.models.local.request_fields import (
+    SLOTS,
+    SlotPicker,
+    compact_grammar,
+    reply_grammar,
+)
 from agent_or_not.models.local.server import serve, thread_count
 from agent_or_not.models.local.source import parse_source
+from agent_or_not.models.prompted_tools import describe_tools
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -147,6 +156,40 @@ def test_grammar_gives_valid_json_in_order_on_one_line(server):
     Reply.model_validate_json(text)
     assert list(json.loads(text)) == list(Reply.model_fields)
     assert text == json.dumps(json.loads(text), ensure_ascii=False)
+
+
+class Party(BaseModel):
+    name: str | None = None
+
+
+class Lease(BaseModel):
+    rent: int | None = None
+    tenant: Party
+    rooms: list[int] = Field([], max_length=1)
+    floor: int = 0
+
+
+@pytest.mark.parametrize("as_tool", [False, True])
+def test_an_answer_states_each_field_that_can_be_empty(server, as_tool):
+    schema = json_schema(Lease)
+    if as_tool:
+        tools = ToolSpec("find", "", json_schema(Party)), ToolSpec(SUBMIT, "", schema)
+        schema = describe_tools(Request((Message("user", "Hi"),), tools, "required")).schema
+    grammar = reply_grammar(schema, tools_in_prompt=as_tool)
+    tokenizer = LLTokenizer("byte")
+
+    def allows(arguments, tool=SUBMIT):
+        reply = {"thought": "", "tool": tool, "arguments": arguments} if as_tool else arguments
+        return LLMatcher(tokenizer, grammar).consume_tokens([*json.dumps(reply).encode()])
+
+    whole = {"rent": None, "tenant": {"name": None}, "rooms": []}
+    assert allows(whole)
+    assert not allows(whole | {"tenant": {}})
+    for field in ("rent", "rooms"):
+        assert not allows({name: value for name, value in whole.items() if name != field})
+    assert allows({}, "find") == as_tool  # Another tool's arguments stay optional.
+    said = content(ask(server, "Reply with {}", grammar=grammar, max_tokens=4))
+    assert said.startswith('{"thought' if as_tool else '{"rent')
 
 
 @pytest.mark.parametrize("pattern", [r"^(?!a)b+$", r"\bx\b", r"(a)\1"])

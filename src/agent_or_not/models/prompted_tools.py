@@ -5,13 +5,14 @@ the replies back into calls.
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 
 from pydantic_core import from_json
 
 from agent_or_not.core.messages import SUBMIT, Json, Message, Reply, Request, ToolCall, ToolSpec
 from agent_or_not.core.model import OnText
-from agent_or_not.core.schemas import describe_type
+from agent_or_not.core.schemas import describe_type, map_schemas
 from agent_or_not.core.unwrapping import json_in
 
 _THOUGHT_CHARS = 160
@@ -151,6 +152,22 @@ def _one_of(specs: list[ToolSpec]) -> Json:
         )
     union = steps[0] if len(steps) == 1 else {"anyOf": steps}
     return {**union, "$defs": definitions} if definitions else union
+
+
+def map_answer_schemas(call: Json, change: Callable[[Json], Json]) -> Json:
+    """Apply `change` to each part of a call's schema that describes the answer of `submit`."""
+
+    def in_submit(node: Json) -> Json:
+        parts = node.get("properties", {})
+        if parts.get("tool") != {"const": SUBMIT}:
+            return node
+        return node | {"properties": parts | {"arguments": map_schemas(parts["arguments"], change)}}
+
+    changed: Json = map_schemas(call, in_submit)
+    for name, definition in changed.get("$defs", {}).items():
+        if name.startswith(f"{SUBMIT}-"):
+            changed["$defs"][name] = map_schemas(definition, change)
+    return changed
 
 
 def _as_plain(message: Message) -> Message:

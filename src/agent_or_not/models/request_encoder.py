@@ -10,7 +10,7 @@ from agent_or_not.models import quirks, reasoning, structured_output
 from agent_or_not.models.endpoint import Endpoint
 from agent_or_not.models.failures import Failure
 from agent_or_not.models.local.control_tokens import unescape
-from agent_or_not.models.local.request_fields import SlotPicker, compact_grammar
+from agent_or_not.models.local.request_fields import SlotPicker, reply_grammar
 from agent_or_not.models.plain_keys import swap_keys, with_plain_keys
 from agent_or_not.models.providers import Provider
 
@@ -76,9 +76,9 @@ class RequestEncoder:
             extra = {"id_slot": self._slots.slot_for(system)}
             request, mark = endpoint.control_tokens.escape(request)
             if request.schema is not None:
-                # Unless the object is closed, a small model goes on to invent fields.
-                closed = {"additionalProperties": False} if "properties" in request.schema else {}
-                extra["grammar"] = compact_grammar(closed | request.schema)
+                extra["grammar"] = reply_grammar(
+                    request.schema, tools_in_prompt=request.tools_in_prompt
+                )
                 request = replace(request, schema=None)
         codec = CODECS[settings.wire]
         body = codec.encode_request(request, endpoint.model, settings, endpoint.stream)

@@ -5,6 +5,9 @@ is mostly part of the next token, so it costs little, and without it the model i
 tokens that it knows and writes nulls and wrong years. Patterns with look-arounds, word boundaries
 or back-references, and keywords that llguidance lacks, are checked only after the reply.
 
+As in the hosted providers' strict mode, an answer has to state each field that can say "no value".
+If it may leave them out, a small model answers `{}` without trying.
+
 The slot keeps each arm's prompt prefix cached although the arms take turns. Left to itself,
 llama.cpp gives a request the slot whose text is most like it. Arms share their opening words, so
 they would keep evicting one another. Our OpenVINO engine goes by the system prompt itself.
@@ -14,7 +17,9 @@ import json
 import re
 from typing import Any
 
-from agent_or_not.core.schemas import map_schemas
+from agent_or_not.core.messages import Json
+from agent_or_not.core.schemas import allows_null, map_schemas, types_of
+from agent_or_not.models.prompted_tools import map_answer_schemas
 
 # This llama.cpp is built with llguidance. Pydantic writes tagged unions as oneOf, and `lenient`
 # skips a keyword that llguidance lacks, where it would otherwise give up on the whole schema.
@@ -28,6 +33,24 @@ _OPTIONS = {
 # Look-arounds, word boundaries and back-references. Given one, the server would drop the whole
 # grammar without telling the client.
 _UNSUPPORTED_REGEX = re.compile(r"\(\?(<?[=!]|P=)|\\[bBZ1-9]")
+
+
+def reply_grammar(schema: Json, *, tools_in_prompt: bool) -> str:
+    """Return the grammar of an answer or, with `tools_in_prompt`, of a call of any one tool."""
+    # Unless the object is closed, a small model goes on to invent fields.
+    closed = {"additionalProperties": False} if "properties" in schema else {}
+    each_part = map_answer_schemas if tools_in_prompt else map_schemas
+    return compact_grammar(closed | each_part(schema, _with_every_field))
+
+
+def _with_every_field(node: Json) -> Json:
+    required = [
+        name
+        for name, field in node.get("properties", {}).items()
+        if name in node.get("required", ())
+        or (isinstance(field, dict) and (allows_null(field) or "array" in types_of(field)))
+    ]
+    return node | {"required": required} if required else node
 
 
 def compact_grammar(schema: dict[str, Any]) -> str:
