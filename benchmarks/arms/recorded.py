@@ -70,8 +70,7 @@ RECORDED = Arm(
     run=_never_run,
     hooks=Hooks(load_recorded=_load_trial),
     note=(
-        f"The arm {ARM} did not run. All that is known of it comes from the traces, which were "
-        "made on its own model and machine, so the run's limits on calls, tokens and time do not "
-        "bind it."
+        f"The figures of the traced agent ({ARM}) come from its traces. It ran elsewhere, on its "
+        "own model, and without this run's limits on calls, tokens and time."
     ),
 )

@@ -74,7 +74,7 @@ def select(
         if timed:
             notes.append(
                 f"This is a random sample of up to {len(chosen)} of {len(pool):,} cases. It stops "
-                f"at a clear verdict, or within {SAMPLE_S // 60} minutes after any download. "
+                f"at a clear verdict, or after {SAMPLE_S // 60} minutes, not counting downloads. "
                 "--all-cases runs them all."
             )
         elif sampled and limit:

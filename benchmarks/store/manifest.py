@@ -23,9 +23,8 @@ CASES_READ_DIFFERENTLY = (
 """The advice for a `data_hash` that differs although no file has changed."""
 
 RECORDED_TOOLS = (
-    "The tools answered from a recording, and did not run. If the recording says how long a call "
-    "took, that time is added to the case's time. "
-    "To connect the real tools, by Python or MCP, see docs/audits.md#connecting-real-tools."
+    "The tools answered from a recording, and did not run. Real tools may take more or less "
+    "time. To connect them, see docs/audits.md#connecting-real-tools."
 )
 """The note of a run on a distilled task, which cannot solve new inputs as it is."""
 

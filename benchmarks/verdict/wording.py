@@ -3,7 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from agent_or_not.benchmarks.settings.arm_names import kind_of
+from agent_or_not.benchmarks.statistics.paired import TIE
 from agent_or_not.benchmarks.verdict.cheapest import NO_COSTS, CostRanking
 from agent_or_not.benchmarks.verdict.constraints import Constraint, Name
 from agent_or_not.benchmarks.verdict.decision import (
@@ -199,17 +202,10 @@ def _about_rival(claim: Claim, outlook: Outlook, margin: float) -> str:
 
 def _claim(claim: Claim, margin: float) -> str:
     gain = claim.gain
-    arm, baseline = gain.arm.name, gain.baseline.name
-    least, most = _size(gain.at_least, margin), _size(gain.at_most, margin)
-    later = "a model listed later" if kind_of(arm) == kind_of(baseline) else "a more complex arm"
-    needed = f"{later} must gain {units.points(margin, 2)} (--margin) to be worth it"
+    arm, baseline, least = gain.arm.name, gain.baseline.name, _size(gain.at_least, margin)
     match claim.kind:
-        case "below_margin" if not claim.holds:
-            return f"{arm} may be up to {most} more accurate than {baseline}, and {needed}."
-        case "below_margin" if gain.at_most < 0:
-            return f"{arm} is at least {most} less accurate than {baseline}."
         case "below_margin":
-            return f"{arm} is at most {most} more accurate than {baseline}, and {needed}."
+            return _gains_too_little(claim, margin)
         case "unordered":
             return (
                 f"{arm} is not shown to be more accurate than {baseline}, and their model calls "
@@ -233,12 +229,33 @@ def _claim(claim: Claim, margin: float) -> str:
         return sure + doubt * (gain.at_least < margin)
     if gain.at_least > 0:
         return f"{arm} leads {baseline}, but the missing labels could make its lead too small."
-    if (lead := gain.value) is not None and lead > 0 and not gain.arm.open:
-        return (
-            f"{arm} leads {baseline} by {units.points(lead)} on these cases, but that may be "
-            f"chance: with more cases, it could still turn out to be up to {least} behind."
-        )
+    if (so_far := _so_far(claim)) and (gain.value or 0) > 0:
+        return f"{so_far}, but they are too few to rule out chance."
     return f"{arm} is not shown to beat {baseline}: it could be up to {least} behind."
+
+
+def _gains_too_little(claim: Claim, margin: float) -> str:
+    """Say whether a more complex arm is shown to gain less than the margin."""
+    gain = claim.gain
+    arm, baseline, most = gain.arm.name, gain.baseline.name, _size(gain.at_most, margin)
+    later = "model listed later" if kind_of(arm) == kind_of(baseline) else "more complex arm"
+    needed = f"{later} must gain {units.points(margin, 2)} (--margin) to be worth it"
+    if claim.holds and gain.at_most < 0:
+        return f"{arm} is at least {most} less accurate than {baseline}."
+    if not claim.holds and (so_far := _so_far(claim)):
+        return f"{so_far}, but more cases could put it up to {most} ahead. A {needed}."
+    gains = "is at most" if claim.holds else "may be up to"
+    return f"{arm} {gains} {most} more accurate than {baseline}, and a {needed}."
+
+
+def _so_far(claim: Claim) -> str | None:
+    """Say how the two arms stand on the run's cases, unless that is unknown for some of them."""
+    gain = claim.gain
+    if gain.value is None or np.isnan(gain.by_case).any():
+        return None
+    gap = f"is {units.points(abs(gain.value))} {'ahead of' if gain.value > 0 else 'behind'}"
+    stands = "ties with" if abs(gain.value) < TIE else gap
+    return f"On these cases {gain.arm.name} {stands} {gain.baseline.name}"
 
 
 def _size(bound: float, margin: float) -> str:

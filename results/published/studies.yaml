@@ -107,7 +107,7 @@ LogDx:
         - Both arms start from the log as cut by rtk-log.
     logdx-good-filter:
       task: Diagnose CI failures, good log filter
-      lacked: Nothing that was shown to matter
+      lacked: Nothing that made a measurable difference
       featured: true
       caveats:
         - Both arms start from the log as cut by hybrid-grep-120k-tail-v2.
@@ -148,7 +148,7 @@ MapCoder:
     pipeline: one direct model call
     workflow: MapCoder, whose fixed stages recall, plan, code and debug on the sample tests
   score: the source's is_solved
-  lacked: Steps that recall similar problems, plan the code and debug it on the sample tests
+  lacked: Steps in which the model writes out similar problems, plans the code and debugs it
   warning: nobody measured whether simply retrying the single call would do as well
   caveats:
     - There is no arm that simply tries again.
@@ -176,7 +176,7 @@ SWE-Effi:
   model: Qwen3-32B
   score: whether the SWE-bench issue was resolved
   lacked: The freedom to choose its steps, which did not help the agent
-  warning: here the pipeline is not one call, but a fixed sequence of about 83
+  warning: this study's simple arm makes about 83 model calls in a fixed order, and not just one
   caveats:
     - Durations were rounded to milliseconds.
   runs:
@@ -235,7 +235,7 @@ Meta-Prompting:
   paths: outputs/ZeroShotCoT/ and outputs/MetaPromptingWithPython/, with a case for each row
   runs:
     metaprompt-game24:
-      task: Game of 24, against an agent
+      task: Solve arithmetic puzzles (Game of 24), against an agent
       lacked: A Python interpreter
       isolated: true
       featured: true
@@ -279,7 +279,7 @@ Tree of Thoughts:
   licence_file: LICENSE-tot.txt
   runs:
     tot-game24:
-      task: Game of 24, against a search
+      task: Solve arithmetic puzzles (Game of 24), against a search
       model: GPT-4
       arms:
         pipeline: one call with chain of thought, as the mean of 100 samples

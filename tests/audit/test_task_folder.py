@@ -131,7 +131,7 @@ def test_audit_distil_and_run_reach_a_verdict_with_one_model_call_a_case(tmp_pat
     assert len(server.requests) == report["paid"]["model_calls"] == 70
     assert (recorded["input_tokens"], recorded["latency_p50_s"]) == (None, None)
     said = " ".join(warning["message"] for warning in report["warnings"])
-    assert "recorded did not run" in said
+    assert "(recorded) come from its traces" in said
     assert "tools answered from a recording" in said
 
 

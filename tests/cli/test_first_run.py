@@ -71,7 +71,7 @@ def test_a_case_that_is_half_done_at_the_limit_is_left_out_and_can_be_added(
         assert [trial.case for trial in stored.trials()] == [*stored.manifest.cases] * 2
         assert "--limit 1 " in report["command"]
         assert any("ran out of time after 1 of" in w["message"] for w in report["warnings"])
-        assert "within 5 minutes" in " ".join(said.split())
+        assert "after 5 minutes" in " ".join(said.split())
         assert in_process(server, "resume", "run", "--json")[0] == report
         more, _ = in_process(server, "resume", "run", "--limit", "3", "--json")
     assert (more["cases"], more["finished"], more["unpaired_cases"]) == (3, True, [])

@@ -110,8 +110,7 @@ def test_nine_arms_all_have_a_row_and_their_failures_are_counted(tmp_path):
     report = report_on(tmp_path, grid())
     screen = render(report, "table")
     assert len(re.findall(r"(?m)^\w+@model-\db +\d+% +[\d,]+ +\$[\d.]+ +\d+ s", screen)) == 9
-    recoveries = re.findall(r"(\d+) of (\d+) setbacks", screen)
-    assert [sum(map(int, each)) for each in zip(*recoveries, strict=True)] == [180, 540]
+    assert re.search(r"\b540 steps .* recovered from 180\b", flat(screen))
     assert re.search(r"\d+ invalid_output", screen)
 
 
@@ -138,7 +137,29 @@ def test_an_arm_that_is_seldom_wholly_right_is_not_called_enough(tmp_path):
     summary = summarise(report)
     assert summary.headline.startswith(report.verdict.caution)
     assert "enough" not in summary.headline
-    assert summary.accuracy.index("30%") < summary.accuracy.index("86%")
+    assert "30%" in summary.headline
+    assert "86%" not in summary.headline
+
+
+@pytest.mark.parametrize(
+    ("won", "lost", "standing"),
+    [
+        (0, 2, "10 points behind"),
+        (0, 0, "ties"),
+        (4, 0, "20 points ahead of"),
+    ],
+)
+def test_an_open_verdict_says_how_the_arms_stand(tmp_path, won, lost, standing):
+    trials = duel(won, lost, 20 - won - lost)
+    assert standing in summarise(report_on(tmp_path, trials)).certainty
+    unscored = trials + [replace(each, case="late") for each in duel(0, 0, 1)[:1]]
+    assert standing not in summarise(report_on(tmp_path, unscored)).certainty
+
+
+def test_model_calls_are_compared_where_an_arms_tokens_are_unknown(tmp_path):
+    traced = summarise(report_on(tmp_path, duel(0, 0, 20, 0, CHEAP, {"model_calls": 7})))
+    assert re.search(r"1 model call .* 7 for agent", traced.cost)
+    assert "model call" not in summarise(report_on(tmp_path, duel(0, 0, 20, 0, CHEAP, DEAR))).cost
 
 
 def test_another_harnesss_pipeline_is_not_called_one_model_call(tmp_path):

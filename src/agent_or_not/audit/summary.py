@@ -45,7 +45,7 @@ _HEADLINES: dict[Advice, str] = {
     "agent": "Keep the agent",
 }
 _MARKS: dict[AuditFinding, str] = {
-    "workflow": f"at least {MOSTLY_FIXED:.0%}, which is the pass mark for a workflow",
+    "workflow": f"at or above the {MOSTLY_FIXED:.0%} at which a workflow is advised",
     "partly": f"{PARTLY_FIXED:.0%} or more, but not the {MOSTLY_FIXED:.0%} that a workflow needs",
     "agent": f"under the {PARTLY_FIXED:.0%} at which an agent counts as partly fixed",
 }
@@ -71,7 +71,7 @@ def summarise(audit: Audit, run: StoredRun) -> AuditSummary:
     if held := audit.held_out:
         parts |= {
             "How often it matches the agent": _how_often(audit, held, advice),
-            "What it saves": _saving(audit.savings),
+            "What it saves": _saving(audit.savings, held),
             "How sure that is": _how_sure(audit, held, advice),
         }
     texts = {heading: " ".join(sentences) for heading, sentences in parts.items()}
@@ -151,9 +151,10 @@ def _how_often(audit: Audit, held: HeldOut, advice: Advice) -> Iterator[str]:
 def replay_results(held: HeldOut) -> Iterator[str]:
     yield (
         f"A workflow was learned from half of the inputs, and tested on the other "
-        f"{count(held.traces, 'trace')}. It made the same tool calls as the agent in "
-        f"{held.reproduced:,} ({percent(held.coverage)}), left {held.handed_over or 'none'} to the "
-        f"agent, and made different calls in {held.diverged or 'none'}."
+        f"{count(held.traces, 'trace')}. In {held.reproduced:,} of them "
+        f"({percent(held.coverage)}) it made the same tool calls as the agent, and in "
+        f"{held.diverged or 'none'} it made different calls. It passed "
+        f"{held.handed_over or 'none'} to the agent."
     )
     if held.model_written:
         yield (
@@ -166,10 +167,10 @@ def replay_results(held: HeldOut) -> Iterator[str]:
             "agent did not, so it now leaves those changes to the agent."
         )
     elif held.wrong_writes == 0:
-        yield "It made no wrong change to any data."
+        yield "It made no change to data that the agent did not make."
 
 
-def _saving(savings: Savings) -> Iterator[str]:
+def _saving(savings: Savings, held: HeldOut) -> Iterator[str]:
     if savings.model_calls_share is None:
         yield "That is unknown, since the traces do not record each model call."
         return
@@ -181,6 +182,8 @@ def _saving(savings: Savings) -> Iterator[str]:
         f"{change} {savings.model_calls_saved:,} of the {savings.model_calls:,} model calls in the "
         f"test traces ({percent(savings.model_calls_share)})."
     )
+    if savings.by == "workflow" and held.diverged:
+        yield "The traces in which it made different calls count as saving nothing."
     shares = {"tokens": savings.tokens_share, "cost": savings.cost_share}
     if known := [f"{percent(s)} of the {name}" for name, s in shares.items() if s is not None]:
         yield f"Net of the tokens that it adds, that is {' and '.join(known)}."
@@ -227,8 +230,11 @@ def doubts(held: HeldOut, other_splits: Sequence[float]) -> Iterator[str]:
         is_unanimous = {*map(finding_at, other_splits)} == {found}
         which = "All of those results are" if is_unanimous else "The middle result is"
         yield f"{which} {_MARKS[found]}."
-    if len(set(map(finding_at, held.coverage_ci))) > 1:
-        yield "More traces could change the advice."
+    low, high = held.coverage_ci
+    if finding_at(low) != finding_at(high):
+        is_low = finding_at(low) != finding_at(held.coverage)
+        end = f"as low as {percent(low)}" if is_low else f"as high as {percent(high)}"
+        yield f"Since the true share could be {end}, more traces could change the advice."
 
 
 def _next_step(audit: Audit, run: StoredRun, advice: Advice) -> tuple[str, str]:

@@ -244,9 +244,9 @@ def _write(
     notes = []
     if shortcuts:
         notes.append(
-            f"To try an agent with the shortcuts, add {_WITH_SHORTCUTS} to --mode. A shortcut may "
-            "make a call that was never recorded. That call then adds no tokens, so the arm looks "
-            "cheaper than it would be with real tools."
+            f"To measure an agent with the shortcuts, add {_WITH_SHORTCUTS} to --mode. Use real "
+            "tools for that. If the traces lack a tool's result, the model does not have to read "
+            "it, and so the agent looks cheaper than it is."
         )
     if any(spec.get("match") == "contains" for spec in fields.values()):
         notes.append("The agent answers in sentences, so an answer that contains its label counts.")

@@ -47,12 +47,14 @@ def distil(
     shortcuts = ((each.after, each.steps) for each in read_shortcuts(made.shortcuts))
     blocks = [
         _listed(
-            "These are the workflow's steps, and a model then writes the answer. To hand over is "
-            "to leave the request to the agent.",
+            "These are the workflow's steps, after which a model writes the answer. “Hand over” "
+            "means that the workflow stops, and passes the request to the agent.",
             steps_in_words(read_steps(made.workflow), made.writes, redact=False),
         ),
         _listed(
-            "If you keep the agent, these shortcuts make some of its look-ups for it.",
+            "If you would rather keep the agent, you can give it shortcuts. A shortcut is code "
+            "that makes the look-up which the agent would ask for next, and so saves a model call. "
+            "The task has these, and bench export writes them as Python.",
             shortcuts_in_words(shortcuts, redact=False),
         ),
         paragraph(finding(made.finding, made.held_out, made.other_splits)),

@@ -102,10 +102,9 @@ def _show_forecast(plan: SamplePlan, more: int) -> None:
 def _show_needs(plan: SamplePlan) -> None:
     assumed, needs, margin = plan.assumed, plan.needs, plan.margin
     terms = (
-        f"The plan is for {assumed.arms} arms. A more complex arm wins if it scores at least "
-        f"{points(margin)} more in your run (--margin), and its true lead is above zero with 95% "
-        f"confidence. The numbers of cases below give you a chance of {assumed.power:.0%} of "
-        "settling the question (--power)."
+        f"The plan is for {assumed.arms} arms, and a more complex arm must gain {points(margin)} "
+        f"to be worth it (--margin). With the numbers of cases below, your chance of a "
+        f"decided verdict is {assumed.power:.0%} (--power)."
     )
     show(paragraph(f"{_basis(plan)} {terms}"))
     winner = "complex" if assumed.gain >= margin else "simple"
@@ -129,8 +128,9 @@ def _show_needs(plan: SamplePlan) -> None:
         show(paragraph(note))
     if plan.pilot and (more := plan.pilot.more_cases):
         guess = (
-            f"If new cases go just like those so far, {count(more, 'more case')} will be enough, "
-            "as the run's summary says. Add those first, but budget for the numbers above."
+            f"The run's summary suggests {count(more, 'more case')}. That allows for no bad luck, "
+            "so it is enough only about half the time. Add those first, but budget for the largest "
+            "total above."
         )
         show(paragraph(guess))
 
@@ -140,7 +140,7 @@ def _basis(plan: SamplePlan) -> str:
     if (pilot := plan.pilot) is None:
         share = f"{plan.disagreement:.0%}"
         return f"This assumes scores of 0 or 1, and arms that disagree on {share} of the cases."
-    words = f"This assumes that new cases vary as much as the run's {count(pilot.cases, 'case')}."
+    words = f"This estimate is based on how much the run's {count(pilot.cases, 'case')} varied."
     if pilot.status != "undecided":
         words += f" Its verdict is {pilot.status}, so this plan is for a new run."
     return words

@@ -131,7 +131,7 @@ def _comparison_with_recording(stored: StoredRun, *, details: bool) -> list[str]
     if recorded and (text := compare_with_recording(stored, recorded, details=details)):
         path = recorded.path
         near = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-        return [text, f"To open the recorded run: bench view {shlex.quote(str(near))}"]
+        return [text, f"To open that run: bench view {shlex.quote(str(near))}"]
     return []
 
 

@@ -48,8 +48,9 @@ def trace(
         raise InputError(f"{run} holds no events of this case. An imported run has only scores.")
     if step is None:
         recorded = "" if stored.manifest.kind.is_original else ", with recorded timings"
-        show(f"Case {one_line(case)}, repeat {trials[0].repeat}{recorded}")
         repeats = {trial.repeat for trial in stored.trials() if trial.case == case}
+        which = f", repeat {trials[0].repeat}" if len(repeats) > 1 else ""
+        show(f"Case {one_line(case)}{which}{recorded}")
         if repeat is None and len(repeats) > 1:
             tell(f"The case has {len(repeats):,} repeats. For another, add --repeat K.")
         actions = action_columns(

@@ -24,6 +24,7 @@ from agent_or_not.report.overview import (
     arms_to_show,
     explain_failures,
     explain_marks,
+    explain_setbacks,
     failure_rows,
     overview,
 )
@@ -85,6 +86,7 @@ def _failures(report: Report, summary: Summary) -> Iterator[str]:
         yield f"The failures of {row.who} were {row.listed(_MOST_FAILURE_KINDS)}."
         if row.setbacks:
             yield f"It recovered from {row.recovered} on the way."
+    yield from explain_setbacks(rows)
     yield from explain_failures(rows, _MOST_FAILURE_KINDS)
 
 
@@ -110,8 +112,8 @@ def _context(report: Report) -> str:
         "the cheapest arm that is shown to meet our limits."
         if report.criteria.goal == "cheapest"
         else "the simplest arm. A more complex one must be "
-        f"{units.points(report.criteria.margin, 2)} more accurate, or else cost under "
-        f"{CLEARLY_CHEAPER:.0%} as much and be about as accurate."
+        f"{units.points(report.criteria.margin, 2)} more accurate, or else about as accurate "
+        f"and over {1 - CLEARLY_CHEAPER:.0%} cheaper."
     )
     required = f" We require {units.listing(wanted)}." if wanted else ""
     return prose.with_short_names(report, [f"{today}We prefer {preferred}{required}"])[0]
@@ -158,9 +160,10 @@ def _how_to_use(report: Report) -> Iterator[str]:
     again, margin = unused_folder(report.run), str(report.criteria.margin)
     gate = [*words, "--gate", "--out", again]
     compare = ["bench", "compare", report.run, again, "--strict", "--margin", margin]
+    start = "Run" if report.verdict.status == "decided" else "Once the verdict is decided, run"
     yield (
-        "After you change the prompt, the model or the tools, these commands check that the "
-        "verdict is decided and that no arm got worse:"
+        f"{start} these after each change to the prompt, the model or the tools. The first fails "
+        "if the verdict is no longer decided, and the second if an arm may have got worse:"
     )
     yield code_block(f"{shlex.join(gate)}\n{shlex.join(compare)}")
 

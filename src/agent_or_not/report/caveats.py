@@ -49,8 +49,8 @@ def _about_the_setup(report: Report) -> Iterator[str]:
     if any(trial.judge_usage for trial in report.trials):
         yield "A model judged the free-text answers, and it can err."
     if report.recorded_tools:
-        yield "The tools answered from a recording."
+        yield "The tools were not run: their results were replayed."
     if recalled := [*dict.fromkeys(trial.arm for trial in report.trials if trial.recalled)]:
-        yield f"The arm {listing(recalled)} did not run: its figures are those of your traces."
+        yield f"The traced agent ({listing(recalled)}) was not run again: we used its traces."
     if len({frozenset(arm.skills) for arm in arms}) > 1:
         yield "The arms did not all use the same skills."

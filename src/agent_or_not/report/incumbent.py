@@ -50,10 +50,7 @@ def _is_worth_it(switch: Switch, now: ArmReport, then: ArmReport) -> bool:
         return True
     priced = now.cost_per_case_usd and then.cost_per_case_usd is not None
     old, new = (
-        (
-            arm.model_calls and arm.model_calls / arm.trials,
-            arm.cost_per_case_usd if priced else arm.tokens_per_case,
-        )
+        (arm.calls_per_case, arm.cost_per_case_usd if priced else arm.tokens_per_case)
         for arm in (now, then)
     )
     saved = [
@@ -117,8 +114,8 @@ def keep_or_switch(report: Report, incumbent: Incumbent) -> str:
     if (leaning := report.verdict.leaning) and leaning != incumbent.arm:
         today = f"the traced agent ({ARM})" if incumbent.arm == ARM else incumbent.arm
         return (
-            f"Keep {today} for now. So far {leaning} looks like the better choice, "
-            "counting simplicity as well as accuracy, so switch if more cases confirm that."
+            f"Keep {today} for now. So far {leaning} looks like the better choice, so "
+            "switch if more cases confirm that."
         )
     return f"Keep {incumbent.arm} for now: the evidence does not settle a change."
 
@@ -146,7 +143,7 @@ def _spending(switch: Switch, volume: int | None) -> str:
     if saved is None:
         saved, spell = switch.saved_tokens_per_case, lambda value: f"{units.amount(value)} tokens"
     if saved is None:
-        return "change the bill by an unknown amount, since not all usage was reported"
+        return "change the bill by an unknown amount, since the cost of one arm is not fully known"
     text = f"{'save' if saved >= 0 else 'add'} about {spell(abs(saved))} a case"
     if volume:
         text += f", or {spell(abs(saved) * volume)} a month at {volume:,} cases"

@@ -204,6 +204,11 @@ class ArmReport:
     escalation: Escalation | None
     constraints: tuple[Constraint, ...]
 
+    @property
+    def calls_per_case(self) -> float | None:
+        """The mean number of model calls in a trial."""
+        return self.model_calls and self.model_calls / self.trials
+
     def spell_latency(self, seconds: float) -> str:
         """Return one of the arm's latencies as text, marked if it is an upper bound."""
         return ("<=" if self.latency_is_upper_bound else "") + formatting.seconds(seconds)

@@ -22,9 +22,12 @@ _BREAKS: dict[Name, str] = {
     "max_cost_per_case_usd": "too costly",
 }
 _MARKS = {">=": "a figure that may be higher", "<=": "a figure that may be lower"}
-_SETBACK = "A setback is a rejected answer or a failed tool call that an arm could recover from."
+_SETBACK = (
+    "A setback is a step that went wrong, such as a failed tool call, and a recovery is a later "
+    "step that put it right."
+)
 _OBSCURE_FAILURES = {
-    "unverified": "one of the task's checks rejected the answer",
+    "unverified": "the answer failed a check, such as that its values are in the input",
     "evidence_missed": "the model never saw the facts",
     "loop": "the model repeated itself",
     "invalid_output": "the reply did not have the form that was asked for",
@@ -139,7 +142,10 @@ def failure_rows(report: Report, names: Sequence[str]) -> list[FailureRow]:
 
 
 def explain_failures(rows: Sequence[FailureRow], most: int) -> list[str]:
-    """Return a sentence for each term in these rows that does not speak for itself."""
+    """Return a sentence for each kind of failure in these rows that does not speak for itself."""
     listed = {kind for row in rows for kind, _ in row.kinds[:most]}
-    kinds = (f"{k} means that {what}." for k, what in _OBSCURE_FAILURES.items() if k in listed)
-    return [*[_SETBACK] * any(row.setbacks for row in rows), *kinds]
+    return [f"{k} means that {what}." for k, what in _OBSCURE_FAILURES.items() if k in listed]
+
+
+def explain_setbacks(rows: Sequence[FailureRow]) -> list[str]:
+    return [_SETBACK] * any(row.setbacks for row in rows)

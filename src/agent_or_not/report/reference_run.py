@@ -49,7 +49,8 @@ def compare_with_recording(
         size = count(report.cases, "case")
         if report.model not in [model.name for model in run.manifest.models]:
             size += f" with {short_model(report.model or '')}"
-        return paragraph(f"A recorded run of {size} gave: {', '.join(scores)}.", "", SCREEN_COLUMNS)
+        said = f"Our own saved run of {size} gave: {', '.join(scores)}."
+        return paragraph(said, "", SCREEN_COLUMNS)
     part = "" if len(same) == len(run.manifest.cases) else " that both scored"
     rows: dict[str, list[float | None]] = {
         f"This run, {cases}{part}": [fmean(ours[case][arm] for case in same) for arm in arms],

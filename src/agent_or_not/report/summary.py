@@ -74,12 +74,13 @@ def summarise(report: Report) -> Summary:
     pair = [_Named(short[name], report.arms[name]) for name in (arm, rival) if name]
     certainty = (_STATUS[verdict.status], *verdict.main_reasons)
     step, user = report.next_step, report.paid.user if report.paid else None
+    of_user = [user_model_sentence(user)] if user else []
     assert step is not None
     return Summary(
         subject=_subject(report),
         headline=" ".join(prose.with_short_names(report, _headline(report))),
         accuracy=" ".join(_accuracy(report, pair, _rival_in_words(report, arm, rival))),
-        cost=" ".join([*_cost(report, pair), *([user_model_sentence(user)] if user else [])]),
+        cost=" ".join([*_cost(report, pair), _time(pair), *of_user]),
         certainty=" ".join(prose.with_short_names(report, certainty)),
         warnings=prose.with_short_names(report, caveats(report)),
         next_step=replace(step, why=prose.with_short_names(report, [step.why])[0]),
@@ -180,15 +181,15 @@ def _accuracy(report: Report, pair: list[_Named], rival_is: str) -> Iterator[str
         fewer = "" if same else f" on {count(rival.figures.cases, 'case')}"
         return f", against {units.percent(share or 0)} for {rival.name}{what}{fewer}"
 
-    wholly = "".join(of_rival(each.figures.success_rate, each, rival_is) for each in rivals)
     right = f"right in {units.percent(arm.success_rate or 0)} of {cases}"
     if any(has_partial_credit(each.figures) for each in pair):
-        scores = "".join(of_rival(each.figures.accuracy, each) for each in rivals)
+        scores = "".join(of_rival(each.figures.accuracy, each, rival_is) for each in rivals)
+        wholly = "".join(of_rival(each.figures.success_rate, each) for each in rivals)
+        yield f"{name} scores {units.percent(arm.accuracy)} ({interval}){scores}."
+        yield "That counts partly right answers, as the verdict does."
         yield f"{name} is wholly {right}{wholly}."
-        accuracy = units.percent(arm.accuracy)
-        credit = "With partial credit, which the verdict uses"
-        yield f"{credit}, it scores {accuracy} ({interval}){scores}."
     else:
+        wholly = "".join(of_rival(each.figures.success_rate, each, rival_is) for each in rivals)
         yield f"{name} is {right} ({interval}){wholly}."
 
 
@@ -217,11 +218,23 @@ def _cost(report: Report, pair: list[_Named]) -> Iterator[str]:
             yield "The model's price is not known."
     else:
         yield f"What {name} costs is not known."
+    is_uncounted = any(not (tokens(own) or money(own)) for _, own in pair)
+    if rivals and is_uncounted and all(own.calls_per_case for _, own in pair):
+        ours, theirs = (units.amount(own.calls_per_case or 0) for _, own in pair)
+        calls = f"{ours} model call{'s' * (ours != '1')}"
+        yield f"It makes {calls} a case, against {theirs} for {rivals[0].name}."
+
+
+def _time(pair: list[_Named]) -> str:
+    (name, arm), *rivals = pair
     if arm.latency_p95_s is None:
-        yield "Its time was not measured."
-        return
-    times = ((own.latency_p95_s, own) for _, own in rivals)
-    others = "".join(f", against {own.spell_latency(p95)}" for p95, own in times if p95 is not None)
+        return "Its time was not measured."
+    others = "".join(
+        f", and {own.spell_latency(own.latency_p95_s)} with {who}"
+        for who, own in rivals
+        if own.latency_p95_s is not None
+    )
     what = "replies" if arm.conversation_turns else "cases"
-    p95 = units.seconds(arm.latency_p95_s)
-    yield f"With {name}, 95% of {what} take at most {p95} (its P95){others}."
+    return (
+        f"95% of {what} finish within {units.seconds(arm.latency_p95_s)} (P95) with {name}{others}."
+    )

@@ -19,6 +19,7 @@ from agent_or_not.report.overview import (
     arms_to_show,
     explain_failures,
     explain_marks,
+    explain_setbacks,
     failure_rows,
     overview,
 )
@@ -132,8 +133,9 @@ def _layout(
     figures, roomy = overview(report, arms_to_show(report, summary, rows)), spacing == 2
     failed = failure_rows(report, arms_to_show(report, summary, failing))
     failures, kinds = _failures(failed, rule=roomy) if failing else (_pooled(failed, kinds), kinds)
-    meanings = [*summary.definitions, *explain_marks(figures), *explain_failures(failed, kinds)]
-    hidden = {"more arm": len(report.arms) - rows, "remark": len(_notes(report)) - notes}
+    meanings = [*summary.definitions, *explain_marks(figures)]
+    meanings += [*explain_setbacks(failed if failing else ()), *explain_failures(failed, kinds)]
+    hidden = {"more arm": len(report.arms) - rows, "further note": len(_notes(report)) - notes}
     rest = listing([*(count(n, what) for what, n in hidden.items() if n), "all the numbers"])
     page = f"\nFor a page: {shlex.join(['bench', 'view', report.run])}" * roomy
     end = [_wrap(" ".join(meanings)), *map(_note, _notes(report)[:notes])]
@@ -171,8 +173,17 @@ def _failures(rows: Sequence[FailureRow], *, rule: bool) -> tuple[str, int]:
 
 def _pooled(rows: Sequence[FailureRow], kinds: int) -> str:
     """Return the one row of all the arms as a sentence."""
-    said = (f"Failures in all arms: {r.listed(kinds)}. Recoveries: {r.recovered}." for r in rows)
+    said = (f"Failed trials in all arms: {row.listed(kinds)}. {_recoveries(row)}" for row in rows)
     return _wrap(" ".join(said))
+
+
+def _recoveries(row: FailureRow) -> str:
+    if not row.setbacks:
+        return f"Recoveries: {row.recovered}."
+    return (
+        f"On the way, {count(row.setbacks, 'step')} went wrong, such as a failed tool call, and "
+        f"the arms recovered from {row.recoveries:,}."
+    )
 
 
 def _compact(table: Table, *, rule: bool) -> str:

@@ -173,8 +173,8 @@ def _chosen_arm(run: StoredRun) -> str:
         )
     if verdict.status != "decided":
         warn(
-            f"The verdict of {run.path} is {verdict.status}: {verdict.choice} stands for now. That "
-            "is no reason to switch, so if another arm runs today, keep it with --arm."
+            f"The verdict of {run.path} is {verdict.status}, so {verdict.choice} is only the "
+            "choice for now. If you already run another arm, keep it by naming it with --arm."
         )
     return verdict.choice
 

@@ -77,7 +77,8 @@ def render_failures(groups: Sequence[FailureGroup], trials: Sequence[Trial]) -> 
         blocks[0] += f" Unlabelled, and so perhaps wrong: {unknown:,} more."
     for group in groups:
         arms = Counter(one_line(trial.arm) for trial in group.trials)
-        lines = [f"{group.layer} / {group.kind}: " + ", ".join(f"{a} {n}" for a, n in arms.items())]
+        counts = ", ".join(f"{arm} {number}" for arm, number in arms.items())
+        lines = [f"{group.kind} (cause: {group.layer}): {counts}"]
         for trial in group.trials[:_SHOWN]:
             where = "" if trial.step is None else f", step {trial.step}: {trial.detail}"
             repeat = f", repeat {trial.repeat}" if trial.repeat else ""
