@@ -86,7 +86,7 @@ def select(
             notes.append(f"Running {count(len(chosen), 'case')} {takes}")
     if settings.split == "test" and len(pool) < len(cases):
         notes.append(
-            f"The task keeps {count(len(cases) - len(pool), 'further case')} for trying out "
+            f"The task sets {count(len(cases) - len(pool), 'other case')} aside for tuning "
             "prompts (--split dev)."
         )
     return Selection(pool[:limit], limit, notes, TIME_LIMIT_S if timed else None, len(pool))

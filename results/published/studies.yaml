@@ -181,13 +181,13 @@ SWE-Effi:
     - Durations were rounded to milliseconds.
   runs:
     swe-effi-swe-agent:
-      task: Resolve issues, against SWE-agent
+      task: Fix GitHub issues, against SWE-agent
       arms:
         pipeline: &agentless Agentless, a fixed sequence of about 83 model calls
         agent: SWE-agent
       featured: true
     swe-effi-openhands:
-      task: Resolve issues, against OpenHands
+      task: Fix GitHub issues, against OpenHands
       arms:
         pipeline: *agentless
         agent: OpenHands

@@ -35,7 +35,7 @@ def test_arms_that_always_agree_are_decided_with_no_label(tmp_path):
     assert (verdict.choice, verdict.status, verdict.to_label) == ("pipeline", "decided", 0)
     assert (report.comparisons[0].agreement, report.arms["agent"].accuracy) == (1, None)
     for name in ("table", "md", "adr", "html"):
-        assert "all may be wrong" in " ".join(render(report, name).split())
+        assert "may still be wrong" in " ".join(render(report, name).split())
 
 
 def test_arms_that_give_no_answer_do_not_agree_their_way_to_a_verdict(tmp_path):

@@ -153,8 +153,8 @@ def replay_results(held: HeldOut) -> Iterator[str]:
         f"A workflow was learned from half of the inputs, and tested on the other "
         f"{count(held.traces, 'trace')}. In {held.reproduced:,} of them "
         f"({percent(held.coverage)}) it made the same tool calls as the agent, and in "
-        f"{held.diverged or 'none'} it made different calls. It passed "
-        f"{held.handed_over or 'none'} to the agent."
+        f"{held.diverged or 'none'} it made different calls. It left "
+        f"{held.handed_over or 'none'} of the requests to the agent."
     )
     if held.model_written:
         yield (
@@ -167,7 +167,7 @@ def replay_results(held: HeldOut) -> Iterator[str]:
             "agent did not, so it now leaves those changes to the agent."
         )
     elif held.wrong_writes == 0:
-        yield "It made no change to data that the agent did not make."
+        yield "It never changed any data, except as the agent did."
 
 
 def _saving(savings: Savings, held: HeldOut) -> Iterator[str]:

@@ -244,9 +244,9 @@ def _write(
     notes = []
     if shortcuts:
         notes.append(
-            f"To measure an agent with the shortcuts, add {_WITH_SHORTCUTS} to --mode. Use real "
-            "tools for that. If the traces lack a tool's result, the model does not have to read "
-            "it, and so the agent looks cheaper than it is."
+            f"To try an agent with the shortcuts, add {_WITH_SHORTCUTS} to --mode. Measure "
+            "its cost with real tools, because the traces may lack results that it would pay to "
+            "read."
         )
     if any(spec.get("match") == "contains" for spec in fields.values()):
         notes.append("The agent answers in sentences, so an answer that contains its label counts.")

@@ -54,7 +54,7 @@ def distil(
         _listed(
             "If you would rather keep the agent, you can give it shortcuts. A shortcut is code "
             "that makes the look-up which the agent would ask for next, and so saves a model call. "
-            "The task has these, and bench export writes them as Python.",
+            "The audit found these steps for shortcuts:",
             shortcuts_in_words(shortcuts, redact=False),
         ),
         paragraph(finding(made.finding, made.held_out, made.other_splits)),

@@ -116,7 +116,8 @@ class CaseResults(ProgressBar):
     def advance(self, trial: Trial | None = None) -> None:
         if trial and (trials := self._complete(trial)):
             now, repeat = time.monotonic(), f", repeat {trial.repeat + 1}" if trial.repeat else ""
-            line = f"{one_line(trial.case, 40)}{repeat}: {' | '.join(map(_result, trials))}"
+            results = (_result(each, details=self._details) for each in trials)
+            line = f"{one_line(trial.case, 40)}{repeat}: {' | '.join(results)}"
             if self._details:
                 due = (
                     self._shown < _FIRST_CASES_IN_DETAIL or now - self._last_shown >= _LINE_EVERY_S
@@ -150,12 +151,13 @@ def _standing(trials: Sequence[Trial], manifest: Manifest) -> str:
     return f". So far undecided, leaning to {decision.leaning}" if decision.leaning else ""
 
 
-def _result(trial: Trial) -> str:
+def _result(trial: Trial, *, details: bool) -> str:
     score = "unlabelled" if trial.unlabelled else "unscored"
     if trial.score is not None:
         score = percent(trial.score)
     took = f" in {trial.latency_s:.1f} s" if trial.latency_s is not None else ""
-    return f"{trial.arm} {score}{took}" + (f" ({trial.failure})" if trial.failure else "")
+    is_told = trial.failure and (details or trial.score is None)  # The summary explains the kinds.
+    return f"{trial.arm} {score}{took}" + (f" ({trial.failure})" if is_told else "")
 
 
 class ReadingProgress:

@@ -107,7 +107,11 @@ def _adopted_arm(report: Report) -> str | None:
 def _context(report: Report) -> str:
     limits = {c.name: c.limit for arm in report.arms.values() for c in arm.constraints}
     wanted = [requirement(name, limit) for name, limit in limits.items()]
-    today = f"Today we run {report.incumbent.arm}. " if report.incumbent else ""
+    today = (
+        f"Our current arm is {report.incumbent.arm}, and we switch only on a decided verdict. "
+        if report.incumbent
+        else ""
+    )
     preferred = (
         "the cheapest arm that is shown to meet our limits."
         if report.criteria.goal == "cheapest"
@@ -129,7 +133,7 @@ def _consequences(report: Report, summary: Summary) -> Iterator[str]:
             yield " ".join(switch_effects(report, switch))
     elif (delivery := report.arms[choice].delivery) and delivery.wrong_accepted:
         share = units.percent(delivery.wrong_accepted)
-        yield f"In {share} of cases, {choice} delivers a wrong answer that no check catches."
+        yield f"In {share} of cases, {choice} returns a wrong answer with no sign of an error."
     for comparison in report.comparisons if choice else ():
         if comparison.break_even and {comparison.arm, comparison.baseline} == pair:
             yield prose.break_even(comparison.break_even, report.criteria.error_cost_usd)
@@ -162,8 +166,9 @@ def _how_to_use(report: Report) -> Iterator[str]:
     compare = ["bench", "compare", report.run, again, "--strict", "--margin", margin]
     start = "Run" if report.verdict.status == "decided" else "Once the verdict is decided, run"
     yield (
-        f"{start} these after each change to the prompt, the model or the tools. The first fails "
-        "if the verdict is no longer decided, and the second if an arm may have got worse:"
+        f"{start} these after each change to the prompt, the model or the tools. The first "
+        "command fails if the verdict is no longer decided. The second fails if an arm may be "
+        "worse than before:"
     )
     yield code_block(f"{shlex.join(gate)}\n{shlex.join(compare)}")
 
@@ -171,7 +176,10 @@ def _how_to_use(report: Report) -> Iterator[str]:
 def _how_to_reproduce(report: Report) -> Iterator[str]:
     if report.command:
         beside = ["--out", unused_folder(report.run)] * bool(report.labels_given)
-        yield "This makes the run again" + (", with the same labels:" if beside else ":")
+        reuses = " It reuses this run's labels, since its folder is next to this one." * bool(
+            beside
+        )
+        yield f"This command repeats the run.{reuses}"
         yield code_block(f"{report.command} {shlex.join(beside)}".rstrip())
     today = ["--incumbent", report.incumbent.arm] if report.incumbent else []
     words = ["bench", "report", report.run, "--format", "adr", *report.criteria.flags(), *today]

@@ -23,11 +23,11 @@ _BREAKS: dict[Name, str] = {
 }
 _MARKS = {">=": "a figure that may be higher", "<=": "a figure that may be lower"}
 _SETBACK = (
-    "A setback is a step that went wrong, such as a failed tool call, and a recovery is a later "
-    "step that put it right."
+    "A setback is a rejected answer or a tool call that went wrong. An arm recovers from it if "
+    "trying again works."
 )
 _OBSCURE_FAILURES = {
-    "unverified": "the answer failed a check, such as that its values are in the input",
+    "unverified": "the answer was rejected, for example for a value that is not in the input",
     "evidence_missed": "the model never saw the facts",
     "loop": "the model repeated itself",
     "invalid_output": "the reply did not have the form that was asked for",

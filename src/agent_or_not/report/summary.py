@@ -170,7 +170,7 @@ def _accuracy(report: Report, pair: list[_Named], rival_is: str) -> Iterator[str
             why = "only cases where the arms differ have labels"
         yield f"How often {name} is right is not known, because {why}."
         if arm.unlabelled and rivals:
-            yield "Where the arms give the same answer, all may be wrong."
+            yield "Arms that agree on an answer may still be wrong."
         return
     rivals = [each for each in rivals if each.figures.accuracy is not None]
     interval = f"95% interval: {units.span(arm.accuracy_ci, units.percent)}"
@@ -186,7 +186,7 @@ def _accuracy(report: Report, pair: list[_Named], rival_is: str) -> Iterator[str
         scores = "".join(of_rival(each.figures.accuracy, each, rival_is) for each in rivals)
         wholly = "".join(of_rival(each.figures.success_rate, each) for each in rivals)
         yield f"{name} scores {units.percent(arm.accuracy)} ({interval}){scores}."
-        yield "That counts partly right answers, as the verdict does."
+        yield "The verdict uses these scores, which give partial credit."
         yield f"{name} is wholly {right}{wholly}."
     else:
         wholly = "".join(of_rival(each.figures.success_rate, each, rival_is) for each in rivals)
@@ -217,7 +217,7 @@ def _cost(report: Report, pair: list[_Named]) -> Iterator[str]:
         if arm.cost_per_case_usd is None:
             yield "The model's price is not known."
     else:
-        yield f"What {name} costs is not known."
+        yield f"The cost of {name} is not known."
     is_uncounted = any(not (tokens(own) or money(own)) for _, own in pair)
     if rivals and is_uncounted and all(own.calls_per_case for _, own in pair):
         ours, theirs = (units.amount(own.calls_per_case or 0) for _, own in pair)

@@ -181,8 +181,8 @@ def _recoveries(row: FailureRow) -> str:
     if not row.setbacks:
         return f"Recoveries: {row.recovered}."
     return (
-        f"On the way, {count(row.setbacks, 'step')} went wrong, such as a failed tool call, and "
-        f"the arms recovered from {row.recoveries:,}."
+        f"Recoveries: an answer was rejected or a tool call went wrong "
+        f"{count(row.setbacks, 'time')}, and trying again fixed {row.recoveries:,} of those."
     )
 
 

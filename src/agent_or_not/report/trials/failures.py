@@ -78,7 +78,7 @@ def render_failures(groups: Sequence[FailureGroup], trials: Sequence[Trial]) -> 
     for group in groups:
         arms = Counter(one_line(trial.arm) for trial in group.trials)
         counts = ", ".join(f"{arm} {number}" for arm, number in arms.items())
-        lines = [f"{group.kind} (cause: {group.layer}): {counts}"]
+        lines = [f"{group.kind}: {counts}"]
         for trial in group.trials[:_SHOWN]:
             where = "" if trial.step is None else f", step {trial.step}: {trial.detail}"
             repeat = f", repeat {trial.repeat}" if trial.repeat else ""
