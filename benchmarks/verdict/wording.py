@@ -121,7 +121,8 @@ def forecast(more_cases: int) -> str:
     """Say how many more cases may settle it. perf/advice_simulation.py measures the chances."""
     return (
         f"About {count(more_cases, 'more case')} like these would settle it. New cases vary, so "
-        "the chance is about one in two, or one in four if the true gain is near the margin."
+        "that many are enough about half the time, and less often if the true gain is near the "
+        "margin."
     )
 
 
@@ -230,7 +231,7 @@ def _claim(claim: Claim, margin: float) -> str:
     if gain.at_least > 0:
         return f"{arm} leads {baseline}, but the missing labels could make its lead too small."
     if (so_far := _so_far(claim)) and (gain.value or 0) > 0:
-        return f"{so_far}, but they are too few to rule out chance."
+        return f"{so_far}, but the cases are too few to rule out chance."
     return f"{arm} is not shown to beat {baseline}: it could be up to {least} behind."
 
 
@@ -243,7 +244,7 @@ def _gains_too_little(claim: Claim, margin: float) -> str:
     if claim.holds and gain.at_most < 0:
         return f"{arm} is at least {most} less accurate than {baseline}."
     if not claim.holds and (so_far := _so_far(claim)):
-        return f"{so_far}, but more cases could put it up to {most} ahead. A {needed}."
+        return f"{so_far}, but it could really be up to {most} ahead. A {needed}."
     gains = "is at most" if claim.holds else "may be up to"
     return f"{arm} {gains} {most} more accurate than {baseline}, and a {needed}."
 
@@ -255,7 +256,7 @@ def _so_far(claim: Claim) -> str | None:
         return None
     gap = f"is {units.points(abs(gain.value))} {'ahead of' if gain.value > 0 else 'behind'}"
     stands = "ties with" if abs(gain.value) < TIE else gap
-    return f"On these cases {gain.arm.name} {stands} {gain.baseline.name}"
+    return f"So far {gain.arm.name} {stands} {gain.baseline.name}"
 
 
 def _size(bound: float, margin: float) -> str:

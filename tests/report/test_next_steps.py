@@ -67,7 +67,7 @@ def test_a_run_that_waits_for_labels_counts_where_the_answers_differ():
     report = labelling.run(labelling.write_task(Path(), 12), "run", wrong_on(range(5)), true)
     page = render(report, "html")
     assert next_steps(page) == [["label", "run"]]
-    for said in ("waiting for labels", "on at most 5 cases", "disagree on 5 of 12 cases"):
+    for said in ("waiting for labels", "in 5 cases", "disagree on 5 of 12 cases"):
         assert said in words_of(page)
     kinds = [case["kinds"] + case["results"][0][3] for case in data_in(page)["cases"]]
     assert kinds == [["disputed", "unlabelled"]] * 5 + [["unlabelled"]] * 7

@@ -66,6 +66,8 @@ class AuditSummary:
 def summarise(audit: Audit, run: StoredRun) -> AuditSummary:
     advice = advice_for(audit)
     headline, parts = _HEADLINES[advice], {"What to do": _what_to_do(audit, advice)}
+    if advice == "workflow" and audit.held_out and audit.held_out.coverage_ci[0] < MOSTLY_FIXED:
+        headline += " for now"
     if _is_clear(audit.savings) and audit.savings.by and advice.startswith(audit.savings.by):
         headline += f": that saves {percent(audit.savings.model_calls_share or 0)} of model calls"
     if held := audit.held_out:
@@ -167,7 +169,7 @@ def replay_results(held: HeldOut) -> Iterator[str]:
             "agent did not, so it now leaves those changes to the agent."
         )
     elif held.wrong_writes == 0:
-        yield "It never changed any data, except as the agent did."
+        yield "It made no call that wrongly changed data."
 
 
 def _saving(savings: Savings, held: HeldOut) -> Iterator[str]:

@@ -54,15 +54,16 @@ _FAMILIES = {
 }
 _ANY_TASK = "Do what the input asks."
 _HEADER = """\
-# Written by `bench distil`. Read the workflow and its guards, and edit them as you see fit.
+# Written by `bench distil`. Read the workflow's steps, and edit them as you see fit.
 #
 # The tools under `recorded_tools` run nothing: they answer from the recording. A tool that may
 # change something is marked `write`, and the verdict compares the arms' calls of such tools. If
 # one of them only reads, run `bench distil` again with `--reads TOOL`.
 #
 # To connect the real tools, drop `recorded_tools`, and do one of these:
-#   Add `mcp: {SERVER: {command: PROGRAM, args: [...]}}`, write each `call` as SERVER_TOOL, and
-#   add `allow: [SERVER_TOOL, ...]` with the tools that may run unasked.
+#   Add an MCP server, as in `mcp: {shop: {command: python, args: [server.py]}}`. Put its name
+#   before each tool's, so that `call: find` becomes `call: shop_find`. Then list the tools that
+#   may run without a person's approval, as in `allow: [shop_find]`.
 #   In Python, give these steps to Task(workflow=..., tools=[...]). Mark each tool that writes
 #   with @tool(risk="write"), and permit it with `permissions={"TOOL": "allow"}`.
 """
@@ -245,8 +246,8 @@ def _write(
     if shortcuts:
         notes.append(
             f"To try an agent with the shortcuts, add {_WITH_SHORTCUTS} to --mode. Measure "
-            "its cost with real tools, because the traces may lack results that it would pay to "
-            "read."
+            "its cost with real tools. A shortcut may make a look-up that is not in the traces, "
+            "and only a real tool can give the result, which adds tokens to the prompt."
         )
     if any(spec.get("match") == "contains" for spec in fields.values()):
         notes.append("The agent answers in sentences, so an answer that contains its label counts.")

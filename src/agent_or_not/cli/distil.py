@@ -38,8 +38,8 @@ def distil(
         show_json(asdict(made))
         return
     wrote = (
-        f"Wrote {made.task}, with {count(made.cases, 'held-out case')}. Its tools answer from the "
-        "recording, and its first lines say how to connect the real ones. "
+        f"Wrote {made.task}, with {count(made.cases, 'held-out case')}. Its tools' results are "
+        "replayed from the traces, and a comment at its top says how to connect real tools. "
     )
     if "--model" not in shlex.split(made.command):
         wrote += "Add your agent's model as --model PROVIDER:NAME, or the default model runs. "

@@ -128,9 +128,9 @@ def _show_needs(plan: SamplePlan) -> None:
         show(paragraph(note))
     if plan.pilot and (more := plan.pilot.more_cases):
         guess = (
-            f"The run's summary suggests {count(more, 'more case')}. That number assumes that "
-            "the gap between the arms stays as it is now, and is enough about half the time. Add "
-            "those first, but budget for the largest total above."
+            f"The run's summary suggests {count(more, 'more case')}. If the gap between the arms "
+            "stays as it is, those give you about an even chance of a decided verdict. Add them "
+            "first, but budget for the largest total above."
         )
         show(paragraph(guess))
 

@@ -56,7 +56,7 @@ def _record(report: Report, summary: Summary, rows: int, notes: list[str]) -> st
     kinds = {kind_of(name) for name in names}
     step = summary.next_step
     if step.prints_record:
-        step = NextStep(_after_review(report))
+        step = NextStep(step.by_hand or _after_review(report))
     consequences = prose.with_short_names(report, _consequences(report, summary))
     return document(
         f"# Architecture for {escape(report.task)}",
@@ -161,7 +161,7 @@ def _how_to_use(report: Report) -> Iterator[str]:
     for option, value in zip(criteria[::2], criteria[1::2], strict=True):
         place = words.index(option) if option in words else len(words)
         words[place : place + 2] = option, value
-    again, margin = unused_folder(report.run), str(report.criteria.margin)
+    again, margin = unused_folder(f"{report.run}-changed"), str(report.criteria.margin)
     gate = [*words, "--gate", "--out", again]
     compare = ["bench", "compare", report.run, again, "--strict", "--margin", margin]
     start = "Run" if report.verdict.status == "decided" else "Once the verdict is decided, run"
@@ -176,9 +176,7 @@ def _how_to_use(report: Report) -> Iterator[str]:
 def _how_to_reproduce(report: Report) -> Iterator[str]:
     if report.command:
         beside = ["--out", unused_folder(report.run)] * bool(report.labels_given)
-        reuses = " It reuses this run's labels, since its folder is next to this one." * bool(
-            beside
-        )
+        reuses = " Keep both runs in one folder, and your labels are reused." * bool(beside)
         yield f"This command repeats the run.{reuses}"
         yield code_block(f"{report.command} {shlex.join(beside)}".rstrip())
     today = ["--incumbent", report.incumbent.arm] if report.incumbent else []

@@ -270,6 +270,8 @@ class NextStep:
     command: str | None = None
     prints_record: bool = False
     """Whether the command prints the decision record, which that record need not advise."""
+    by_hand: str | None = None
+    """What the verdict needs and no command can do, if the record is to be printed meanwhile."""
 
     @property
     def sentence(self) -> str:

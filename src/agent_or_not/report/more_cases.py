@@ -10,11 +10,13 @@ from itertools import takewhile
 from pathlib import PurePath
 
 from agent_or_not.benchmarks.load_task import built_in_names
+from agent_or_not.benchmarks.settings.arm_names import kind_of
 from agent_or_not.benchmarks.settings.criteria import Criteria
 from agent_or_not.benchmarks.settings.run import Settings
 from agent_or_not.benchmarks.store.manifest import Manifest
 from agent_or_not.benchmarks.store.reading import StoredRun
 from agent_or_not.benchmarks.store.records import packed
+from agent_or_not.benchmarks.store.traces import ARM
 from agent_or_not.core.run_files import EVENTS, TRIALS
 from agent_or_not.core.text import count
 from agent_or_not.report.model import NextStep
@@ -40,6 +42,11 @@ def how_to_add_cases(more: int, run: StoredRun, criteria: Criteria, *, finished:
         )
     # The forecast is rough, so cases that are at hand are worth a try if they make up half of it.
     if left is not None and 2 * left < more and not is_bundled:
+        if ARM in map(kind_of, manifest.arms):  # A case of that arm is a held-out trace.
+            return NextStep(
+                f"Collect traces of about {2 * (more - left):,} more inputs, since only half become "
+                "cases, and run bench audit and bench distil on all your traces"
+            )
         has = f"only {count(left, 'case')}" if left else "no cases"
         why = f"The task has {has} left, so add {more - left:,} to it and start a new run"
         return NextStep(why, larger.command())

@@ -29,9 +29,8 @@ def next_step(report: Report, run: StoredRun) -> NextStep:
     today = ["--incumbent", report.incumbent.arm] if report.incumbent else []
     why = "Print the decision record"
     why = f"{step.why}. Until then, {why.lower()}" if step else f"{why}, to share it for review"
-    return NextStep(
-        why, _report_again(run, report.criteria, "--format", "adr", *today), prints_record=True
-    )
+    command = _report_again(run, report.criteria, "--format", "adr", *today)
+    return NextStep(why, command, prints_record=True, by_hand=step.why if step else None)
 
 
 def unused_folder(name: str) -> str:
@@ -92,7 +91,8 @@ def _settle_verdict(report: Report, run: StoredRun) -> NextStep | None:
         report.arms[verdict.leaning or ""].accuracy is None
         or (verdict.status != "decided" and criteria.min_accuracy is not None)
     ):
-        return NextStep("Label some cases, to learn how often it is right", label_sample(report))
+        why = "Label some cases, to learn how often each arm is right"
+        return NextStep(why, label_sample(report))
     if verdict.more_cases:
         return how_to_add_cases(verdict.more_cases, run, criteria, finished=True)
     if verdict.caution and not report.is_imported:

@@ -237,11 +237,11 @@ def _dominant_path(name: str, paths: Paths) -> str:
     habit = "took the same path" if paths.commonest else "used no tool"
     accuracy = paths.commonest_accuracy
     scored = "" if accuracy is None else f" (accuracy {units.percent(accuracy)} on those)"
+    steps = " -> ".join([*paths.commonest, "one model call"])
+    advice = f"The pipeline to write: {steps}." if paths.commonest else "One call can do that too."
     return (
         f"{name} looks like a pipeline in disguise: it {habit} in "
         f"{units.percent(paths.commonest_share)} of {count(paths.trials, 'trial')}{scored}. "
-        "The pipeline to write: "
-        f"{' -> '.join([*paths.commonest, 'one model call'])}."
-        + " Read the other trials first: a step may have a condition."
-        * (paths.distinct > 1)
+        + advice
+        + " Read the other trials first: a step may have a condition." * (paths.distinct > 1)
     )

@@ -118,7 +118,7 @@ def _headline(report: Report) -> Iterator[str]:
         yield f"It is too early to choose, but so far {_in_words(report)} looks best."
     elif verdict.caution:
         for_now = " for now" * (verdict.status != "decided")
-        yield f"Even so, {_in_words(report)} is the choice among these arms{for_now}."
+        yield f"Of these arms, use {_in_words(report)}{for_now}."
     elif verdict.status != "decided":
         yield f"Use {_in_words(report)} for now."
     elif (what := _what_it_is(report, verdict.choice)) and _beat_an_agent(report, verdict.choice):
@@ -218,17 +218,19 @@ def _cost(report: Report, pair: list[_Named]) -> Iterator[str]:
             yield "The model's price is not known."
     else:
         yield f"The cost of {name} is not known."
+        known = ((who, tokens(own, " tokens a case")) for who, own in rivals)
+        yield from (f"{who} uses {amount}." for who, amount in known if amount)
     is_uncounted = any(not (tokens(own) or money(own)) for _, own in pair)
     if rivals and is_uncounted and all(own.calls_per_case for _, own in pair):
         ours, theirs = (units.amount(own.calls_per_case or 0) for _, own in pair)
         calls = f"{ours} model call{'s' * (ours != '1')}"
-        yield f"It makes {calls} a case, against {theirs} for {rivals[0].name}."
+        yield f"{name} makes {calls} a case, against {theirs} for {rivals[0].name}."
 
 
 def _time(pair: list[_Named]) -> str:
     (name, arm), *rivals = pair
     if arm.latency_p95_s is None:
-        return "Its time was not measured."
+        return f"The time of {name} was not measured."
     others = "".join(
         f", and {own.spell_latency(own.latency_p95_s)} with {who}"
         for who, own in rivals

@@ -137,9 +137,12 @@ def _layout(
     meanings += [*explain_setbacks(failed if failing else ()), *explain_failures(failed, kinds)]
     hidden = {"more arm": len(report.arms) - rows, "further note": len(_notes(report)) - notes}
     rest = listing([*(count(n, what) for what, n in hidden.items() if n), "all the numbers"])
-    page = f"\nFor a page: {shlex.join(['bench', 'view', report.run])}" * roomy
     end = [_wrap(" ".join(meanings)), *map(_note, _notes(report)[:notes])]
-    end.append(f"For {rest}, use bench report with --details.{page}")
+    if roomy:
+        end.append(f"For {rest}, use bench report with --details.")
+        end.append(f"For a page: {shlex.join(['bench', 'view', report.run])}")
+    else:
+        end.append(_wrap(f"Use bench view for a page, or bench report --details for {rest}."))
     wide, narrow = "\n" * (1 + bool(spacing)), "\n" * (1 + roomy)
     top = narrow.join([_wrap(summary.subject), five_parts(summary)])
     bottom = narrow.join(filter(None, [failures, "\n".join(filter(None, end))]))

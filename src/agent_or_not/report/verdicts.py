@@ -126,7 +126,7 @@ def _advice(
         words = ["bench", "distil", str(run.path), "--out", unused_folder(f"{run.path}-distilled")]
         return NextStep("Write a task with the look-ups that the agent made", shlex.join(words))
     if known.to_label:
-        why = f"Say which answer is right, on at most {count(known.to_label, 'case')}"
+        why = f"Say which answer is right where the arms differ, in {count(known.to_label, 'case')}"
         return NextStep(why, shlex.join(["bench", "label", str(run.path)]))
     return _how_to_rank(decision, arms, criteria, run)
 
@@ -175,7 +175,8 @@ def with_caution(verdict: Verdict, arms: Mapping[str, ArmReport]) -> Verdict:
     share = f"{percent(rates[name])} of {count(arms[name].cases, 'case')}"
     if not unfit:
         only = "only " * (rates[name] > 0)
-        return replace(verdict, caution=f"{name} is wholly right in {only}{share}.")
+        others = ", and no other arm does better" * (rates[name] == max(rates.values()))
+        return replace(verdict, caution=f"{name} is wholly right in {only}{share}{others}.")
     none = "Neither arm" if len(arms) == 2 else "No arm"
     caution = f"{none} is fit to use: the best is wholly right in {share}."
     return replace(verdict, caution=caution, no_arm_is_fit=True)

@@ -14,7 +14,7 @@ from agent_or_not.core.state import fold
 from agent_or_not.core.text import count, one_line
 from agent_or_not.core.trial import Trial
 
-_SHOWN = 5
+_SHOWN = 8
 _CAUSES: dict[str | None, tuple[Setback, ...]] = {
     "invalid_output": ("invalid_output",),
     "truncated": ("invalid_output",),
