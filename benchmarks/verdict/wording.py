@@ -121,7 +121,7 @@ def forecast(more_cases: int) -> str:
     """Say how many more cases may settle it. perf/advice_simulation.py measures the chances."""
     return (
         f"About {count(more_cases, 'more case')} like these would settle it. New cases vary, so "
-        "that many are enough about half the time, and less often if the true gain is near the "
+        "this number is enough about half the time, and less often if the true gain is near the "
         "margin."
     )
 
@@ -301,7 +301,7 @@ def _way_forward(
         yield from _remedy(lacking)
     if outlook.settled_margin is not None:
         enough = units.points(math.ceil(outlook.settled_margin * 1000) / 1000)
-        yield f"If only a gain of {enough} or more mattered, {decision.choice} would be decided."
+        yield f"With a margin of {enough}, the verdict would be decided for {decision.choice}."
     if outlook.to_label > decision.disputed_writes:
         yield _waiting_for_labels(outlook)
     elif outlook.more_cases is not None:

@@ -52,6 +52,8 @@ def test_a_walk_through_ends_in_a_record_and_an_answer(example, tmp_path):
 
     assert "## Decision" in (tmp_path / "decision.md").read_text("utf-8")
     assert json.loads(printed["solve"].splitlines()[0])["answer"] == SOLVED[example]
+    if example == "invoices":
+        assert "could use tools, but never did" in (tmp_path / "decision.md").read_text("utf-8")
     if example == "leases":
         assert "5 labelled, 0 waiting" in printed["label"]
     before = outputs(walkthroughs.PAGE.read_text("utf-8"))
@@ -66,5 +68,6 @@ def test_a_walk_through_ends_in_a_record_and_an_answer(example, tmp_path):
         assert "bench solve" not in record
         assert "bench compare" not in record
         assert "126 more inputs" in record  # The verdict needs 63 more held-out cases.
+        assert "--incumbent recorded" in printed["run"]
         record = bench("report", "third", "--format", "adr", cwd=tmp_path).stdout
         assert "bench solve TASK INPUT... --arm workflow" in record

@@ -43,7 +43,7 @@ def test_savings_and_losses_have_the_right_sign(tmp_path, today, sign, money, er
     assert switch.saved_monthly_usd == pytest.approx(-30 * sign)
     assert switch.gain_at_least < switch.gain == 0.5 * sign < switch.gain_at_most
     record = render(report, "adr")
-    assert record.count("would rise by" if sign > 0 else "would fall by") == 2
+    assert record.count("rise by" if sign > 0 else "fall by") == 2
     assert money in record
     assert record.count(f"{errors} wrong answers") == 2
     assert "bench solve" not in record  # No command made this run.

@@ -273,19 +273,19 @@ class _TrialWriter:
 
     def _notes(self) -> Iterator[str]:
         said = {
-            "scored": "Scored against what they expect, as a distilled task scores answers: {}.",
-            "overruled": "That differs from the trace's own score in {}.",
+            "scored": "The agent's answer was compared with the `expected` answer in {}.",
+            "overruled": "The result differs from the trace's own score in {}.",
             "not scorable": (
-                "Left out of accuracy, because the answer is missing, or what is expected is free "
-                "text that takes a judge or is shaped unlike the rest: {}."
+                "Accuracy leaves out {}, in which the agent's answer is missing, or the expected "
+                "answer needs a judge model or has another shape than the rest."
             ),
             "other scale": (
-                "Left out of accuracy, because one scorer counts, and only if all its scores are "
-                "on a scale from 0 to 1: {}."
+                "Accuracy leaves out the scores of {}. Only one scorer counts, and only if all its "
+                "scores are on a scale from 0 to 1."
             ),
             "unlabelled": (
-                "With no score and no expected answer: {}. Such traces count in spending and "
-                "latency, and not in accuracy."
+                "There is no score and no expected answer in {}. Such traces count in spending "
+                "and latency, and not in accuracy."
             ),
         }
         for kind, note in said.items():

@@ -245,9 +245,8 @@ def _write(
     notes = []
     if shortcuts:
         notes.append(
-            f"To try an agent with the shortcuts, add {_WITH_SHORTCUTS} to --mode. Measure "
-            "its cost with real tools. A shortcut may make a look-up that is not in the traces, "
-            "and only a real tool can give the result, which adds tokens to the prompt."
+            f"To try an agent with the shortcuts, add {_WITH_SHORTCUTS} to --mode. Connect "
+            "real tools for that run, because replayed ones can make that agent look too cheap."
         )
     if any(spec.get("match") == "contains" for spec in fields.values()):
         notes.append("The agent answers in sentences, so an answer that contains its label counts.")

@@ -123,12 +123,12 @@ def shortcuts(audit: Audit) -> Table:
     for each in audit.shortcuts:
         calls = ", ".join(one_line(tool) for tool in each.calls)
         columns["Shortcut"].append(f"{one_line(each.after)} → {calls}")
-        columns["Calls saved"].append(f"{each.model_calls_saved:,}")
+        columns["Model calls saved"].append(f"{each.model_calls_saved:,}")
         if each.usd_saved is not None:
             columns["Net saving"].append(usd(each.usd_saved))
         elif each.tokens_saved is not None:
             columns["Net tokens"].append(f"{each.tokens_saved:,}")
-        columns["Unused reads"].append(f"{each.unused_reads:,} of {each.reads:,}")
+        columns["Look-ups not needed"].append(f"{each.unused_reads:,} of {each.reads:,}")
     return Table.of(tuple(columns), list(zip(*columns.values(), strict=True)), numeric=True)
 
 

@@ -42,7 +42,7 @@ def distil(
         "replayed from the traces, and a comment at its top says how to connect real tools. "
     )
     if "--model" not in shlex.split(made.command):
-        wrote += "Add your agent's model as --model PROVIDER:NAME, or the default model runs. "
+        wrote += "Add your agent's model as --model PROVIDER:NAME. Otherwise the default is used. "
     wrote += "For a verdict:"
     shortcuts = ((each.after, each.steps) for each in read_shortcuts(made.shortcuts))
     blocks = [

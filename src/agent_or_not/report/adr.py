@@ -69,7 +69,7 @@ def _record(report: Report, summary: Summary, rows: int, notes: list[str]) -> st
         "## Evidence",
         markdown_table(figures := overview(report, names)),
         escape(" ".join([*left_out, *explain_marks(figures)])),
-        escape(" ".join(_failures(report, summary))),
+        escape(" ".join(_behaviour(report, summary))),
         bullets(notes),
         "## Consequences",
         bullets(consequences),
@@ -79,8 +79,11 @@ def _record(report: Report, summary: Summary, rows: int, notes: list[str]) -> st
     )
 
 
-def _failures(report: Report, summary: Summary) -> Iterator[str]:
+def _behaviour(report: Report, summary: Summary) -> Iterator[str]:
     names = arms_to_show(report, summary, 2)
+    for name in names:
+        if (paths := report.arms[name].paths) and paths.no_tool_share == 1 and not report.workflow:
+            yield f"{short_names(report.arms)[name]} could use tools, but never did."
     rows = [row for row in failure_rows(report, names)[: len(names)] if row.kinds]
     for row in rows:
         yield f"The failures of {row.who} were {row.listed(_MOST_FAILURE_KINDS)}."
@@ -176,7 +179,7 @@ def _how_to_use(report: Report) -> Iterator[str]:
 def _how_to_reproduce(report: Report) -> Iterator[str]:
     if report.command:
         beside = ["--out", unused_folder(report.run)] * bool(report.labels_given)
-        reuses = " Keep both runs in one folder, and your labels are reused." * bool(beside)
+        reuses = " It reuses the labels that you gave." * bool(beside)
         yield f"This command repeats the run.{reuses}"
         yield code_block(f"{report.command} {shlex.join(beside)}".rstrip())
     today = ["--incumbent", report.incumbent.arm] if report.incumbent else []

@@ -126,7 +126,7 @@ def switch_effects(report: Report, switch: Switch) -> Iterator[str]:
     least, most = switch.gain_at_least, switch.gain_at_most
     if least is None or most is None:
         return
-    yield f"At worst accuracy would {_moves(least)}, and at best it would {_moves(most)}."
+    yield f"On new cases, accuracy would at worst {_moves(least)}, and at best {_moves(most)}."
     if avoided := switch.errors_avoided_monthly:
         worst, best = (_errors(fewer, report.criteria.error_cost_usd) for fewer in avoided)
         yield f"In a month, that is {worst} at worst, and {best} at best."

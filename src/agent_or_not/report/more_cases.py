@@ -44,8 +44,8 @@ def how_to_add_cases(more: int, run: StoredRun, criteria: Criteria, *, finished:
     if left is not None and 2 * left < more and not is_bundled:
         if ARM in map(kind_of, manifest.arms):  # A case of that arm is a held-out trace.
             return NextStep(
-                f"Collect traces of about {2 * (more - left):,} more inputs, since only half become "
-                "cases, and run bench audit and bench distil on all your traces"
+                f"Collect traces of about {2 * (more - left):,} more inputs, since only half "
+                "become cases, and run bench audit and bench distil on all your traces"
             )
         has = f"only {count(left, 'case')}" if left else "no cases"
         why = f"The task has {has} left, so add {more - left:,} to it and start a new run"

@@ -10,6 +10,7 @@ from agent_or_not.benchmarks.settings.arm_names import kind_of
 from agent_or_not.benchmarks.settings.criteria import Criteria
 from agent_or_not.benchmarks.store.reading import StoredRun
 from agent_or_not.benchmarks.store.repricing import RepricedRun
+from agent_or_not.benchmarks.store.traces import ARM
 from agent_or_not.benchmarks.verdict.constraints import Constraint
 from agent_or_not.benchmarks.verdict.wording import requirement
 from agent_or_not.core.formatting import listing
@@ -26,7 +27,9 @@ def next_step(report: Report, run: StoredRun) -> NextStep:
     step = _mend_run(report, run) or _settle_verdict(report, run)
     if step and step.command:
         return step
-    today = ["--incumbent", report.incumbent.arm] if report.incumbent else []
+    # Whoever has an agent's traces already runs that agent.
+    current = report.incumbent.arm if report.incumbent else ARM
+    today = ["--incumbent", current] if current in report.arms else []
     why = "Print the decision record"
     why = f"{step.why}. Until then, {why.lower()}" if step else f"{why}, to share it for review"
     command = _report_again(run, report.criteria, "--format", "adr", *today)

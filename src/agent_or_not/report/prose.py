@@ -238,7 +238,9 @@ def _dominant_path(name: str, paths: Paths) -> str:
     accuracy = paths.commonest_accuracy
     scored = "" if accuracy is None else f" (accuracy {units.percent(accuracy)} on those)"
     steps = " -> ".join([*paths.commonest, "one model call"])
-    advice = f"The pipeline to write: {steps}." if paths.commonest else "One call can do that too."
+    advice = (
+        f"The pipeline to write: {steps}." if paths.commonest else "A single call does the same."
+    )
     return (
         f"{name} looks like a pipeline in disguise: it {habit} in "
         f"{units.percent(paths.commonest_share)} of {count(paths.trials, 'trial')}{scored}. "

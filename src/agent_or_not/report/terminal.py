@@ -135,14 +135,15 @@ def _layout(
     failures, kinds = _failures(failed, rule=roomy) if failing else (_pooled(failed, kinds), kinds)
     meanings = [*summary.definitions, *explain_marks(figures)]
     meanings += [*explain_setbacks(failed if failing else ()), *explain_failures(failed, kinds)]
-    hidden = {"more arm": len(report.arms) - rows, "further note": len(_notes(report)) - notes}
-    rest = listing([*(count(n, what) for what, n in hidden.items() if n), "all the numbers"])
+    hidden = {"other arm": len(report.arms) - rows, "note": len(_notes(report)) - notes}
+    rest = listing([*(count(n, what) for what, n in hidden.items() if n), "more"])
     end = [_wrap(" ".join(meanings)), *map(_note, _notes(report)[:notes])]
     if roomy:
-        end.append(f"For {rest}, use bench report with --details.")
+        end.append(f"For {rest}: {shlex.join(['bench', 'report', report.run, '--details'])}")
         end.append(f"For a page: {shlex.join(['bench', 'view', report.run])}")
     else:
-        end.append(_wrap(f"Use bench view for a page, or bench report --details for {rest}."))
+        how = "give the run's folder to bench report --details or bench view"
+        end.append(_wrap(f"For {rest}, {how}."))
     wide, narrow = "\n" * (1 + bool(spacing)), "\n" * (1 + roomy)
     top = narrow.join([_wrap(summary.subject), five_parts(summary)])
     bottom = narrow.join(filter(None, [failures, "\n".join(filter(None, end))]))
