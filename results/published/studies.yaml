@@ -175,7 +175,7 @@ SWE-Effi:
   licence_file: LICENSE-swe-effi.txt
   model: Qwen3-32B
   score: whether the SWE-bench issue was resolved
-  lacked: A choice of steps, which the agent had and did not gain from
+  lacked: The freedom to decide what to do next, which did not help the agent
   warning: this study's simple arm makes about 83 model calls in a fixed order, and not just one
   caveats:
     - Durations were rounded to milliseconds.

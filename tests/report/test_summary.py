@@ -343,4 +343,5 @@ def test_the_details_have_the_rest_without_rows_that_say_nothing(tmp_path):
     details = render(report, "table", details=True)
     assert set(report.verdict_by_tag) == {"rare", "common"}
     assert [word in details for word in ("Model calls", "On common")] == [True] * 2
+    assert details.count("P50") == 2  # The row, and what it means.
     assert [word in details for word in ("Setbacks", "Wholly right", "rare")] == [False] * 3

@@ -62,8 +62,8 @@ _HEADER = """\
 #
 # To connect the real tools, drop `recorded_tools`, and do one of these:
 #   Add an MCP server, as in `mcp: {shop: {command: python, args: [server.py]}}`. Put its name
-#   before each tool's, so that `call: find` becomes `call: shop_find`. Then list the tools that
-#   may run without a person's approval, as in `allow: [shop_find]`.
+#   before each tool's, so that `call: find` becomes `call: shop_find`. Then permit every tool that
+#   the steps call, as in `allow: [shop_find]`.
 #   In Python, give these steps to Task(workflow=..., tools=[...]). Mark each tool that writes
 #   with @tool(risk="write"), and permit it with `permissions={"TOOL": "allow"}`.
 """
@@ -246,7 +246,8 @@ def _write(
     if shortcuts:
         notes.append(
             f"To try an agent with the shortcuts, add {_WITH_SHORTCUTS} to --mode. Connect "
-            "real tools for that run, because replayed ones can make that agent look too cheap."
+            "real tools first, because a shortcut may make a call that the traces have no result "
+            "for. The model then has less text to read, and the cost comes out too low."
         )
     if any(spec.get("match") == "contains" for spec in fields.values()):
         notes.append("The agent answers in sentences, so an answer that contains its label counts.")

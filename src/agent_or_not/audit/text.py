@@ -128,7 +128,7 @@ def shortcuts(audit: Audit) -> Table:
             columns["Net saving"].append(usd(each.usd_saved))
         elif each.tokens_saved is not None:
             columns["Net tokens"].append(f"{each.tokens_saved:,}")
-        columns["Look-ups not needed"].append(f"{each.unused_reads:,} of {each.reads:,}")
+        columns["Look-ups wasted"].append(f"{each.unused_reads:,} of {each.reads:,}")
     return Table.of(tuple(columns), list(zip(*columns.values(), strict=True)), numeric=True)
 
 

@@ -43,5 +43,7 @@ def init(
     ]
     if fields:
         lines[-1] += " --all-cases"
-        lines.append("With no labels, the run ends by saying how to label where the arms differ.")
+        lines.append(
+            "You have no labels yet. After the run, you will judge the answers that differ."
+        )
     show("\n".join(lines))

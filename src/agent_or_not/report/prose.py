@@ -245,5 +245,6 @@ def _dominant_path(name: str, paths: Paths) -> str:
         f"{name} looks like a pipeline in disguise: it {habit} in "
         f"{units.percent(paths.commonest_share)} of {count(paths.trials, 'trial')}{scored}. "
         + advice
-        + " Read the other trials first: a step may have a condition." * (paths.distinct > 1)
+        + " Before you replace it, read the trials in which it did something else."
+        * (paths.distinct > 1)
     )

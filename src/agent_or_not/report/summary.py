@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from agent_or_not.benchmarks.arms.registry import find_arm
 from agent_or_not.benchmarks.settings.arm_names import kind_of, model_of, short_model, short_names
+from agent_or_not.benchmarks.store.traces import ARM
 from agent_or_not.core import formatting as units
 from agent_or_not.core.text import count
 from agent_or_not.report import prose
@@ -121,6 +122,8 @@ def _headline(report: Report) -> Iterator[str]:
         yield f"Of these arms, use {_in_words(report)}{for_now}."
     elif verdict.status != "decided":
         yield f"Use {_in_words(report)} for now."
+        if ARM in report.arms and verdict.choice != ARM:
+            yield "But if the traced agent is in use, keep it until the verdict is decided."
     elif (what := _what_it_is(report, verdict.choice)) and _beat_an_agent(report, verdict.choice):
         yield f"{what.capitalize()} is enough: use {verdict.choice}."
     else:

@@ -25,6 +25,7 @@ from agent_or_not.report.overview import (
 )
 from agent_or_not.report.summary import Summary, summarise
 from agent_or_not.report.table import Cell, Row, Table, text_table
+from agent_or_not.report.terms import terms_in
 
 WIDTH = 100
 SCREEN_COLUMNS, SCREEN_LINES = 80, 35
@@ -55,6 +56,7 @@ def render_details(report: Report) -> str:
         _wrap(f"All the reasons: {' '.join(reasons)}"),
         _wrap(" ".join(summary.definitions)),
         *_fitted(replace(figures, headers=("", *short_names(report.arms).values()))),
+        "\n".join(_wrap(f"{label}: {meaning}") for label, meaning in terms_in([figures])),
         *_grid(report),
         _workflow(report),
         *map(_wrap, prose.findings(report)),
@@ -136,7 +138,8 @@ def _layout(
     meanings = [*summary.definitions, *explain_marks(figures)]
     meanings += [*explain_setbacks(failed if failing else ()), *explain_failures(failed, kinds)]
     hidden = {"other arm": len(report.arms) - rows, "note": len(_notes(report)) - notes}
-    rest = listing([*(count(n, what) for what, n in hidden.items() if n), "more"])
+    left_out = [count(n, what) for what, n in hidden.items() if n]
+    rest = listing([*left_out, "every figure"]) if left_out else "more"
     end = [_wrap(" ".join(meanings)), *map(_note, _notes(report)[:notes])]
     if roomy:
         end.append(f"For {rest}: {shlex.join(['bench', 'report', report.run, '--details'])}")
@@ -186,7 +189,7 @@ def _recoveries(row: FailureRow) -> str:
         return f"Recoveries: {row.recovered}."
     return (
         f"Recoveries: an answer was rejected or a tool call went wrong "
-        f"{count(row.setbacks, 'time')}, and trying again fixed {row.recoveries:,} of those."
+        f"{count(row.setbacks, 'time')}, and a later step fixed {row.recoveries:,} of those."
     )
 
 

@@ -1,7 +1,7 @@
 """How the run was made and judged, for a reader who has only the page."""
 
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from agent_or_not.benchmarks.store.manifest import Manifest
 from agent_or_not.benchmarks.verdict.rule import CLEARLY_CHEAPER
@@ -9,7 +9,6 @@ from agent_or_not.core import formatting as units
 from agent_or_not.core.text import count
 from agent_or_not.report.matrix import Matrix
 from agent_or_not.report.model import Report
-from agent_or_not.report.table import Table
 
 _ACCURACY = (
     "Each trial gets a score from 0% to 100%, and accuracy is the mean score. If a case was run "
@@ -27,31 +26,6 @@ _UNKNOWNS = (
     "A trial that is missing, crashed or has no score is assumed to have gone against the "
     "conclusion. Cases that are copies or near-copies of each other count as one case."
 )
-_TERMS = {
-    "Wrong and caught": "The arm was wrong or gave no answer, and nothing was delivered.",
-    "Wrong and accepted": "A wrong answer passed every check. These are the silent errors.",
-    "Accuracy before checks": "What accuracy would be if rejected answers counted too.",
-    "pass^": "The share of cases that are right every time, in that many repeats.",
-    "Precision": "Of the table cells and list items that were given, the share that is right.",
-    "Recall": "Of the table cells and list items that were expected, the share that was given.",
-    "Cost per success": "The cost of all trials, divided by the number that were wholly right.",
-    "Judge's": "What the model that scores free text spent. It is in no other figure.",
-    "P50": "The median time for a case. P95 is the time within which 95% of cases finish.",
-    "Escalated": "The share of trials that fixed code handed over to the agent.",
-    "Distinct tool paths": "How many different sequences of tools the model chose.",
-    "Flagged repeated_reads": "Trials that read the same thing again.",
-    "Flagged flailing": "Trials with three steps of failed tool calls.",
-    "Flagged unverified_claim": "Trials that changed something, and answered without checking it.",
-    "Flagged dangerous_action": "Trials that attempted an action that was not permitted.",
-}
-
-
-def terms_in(tables: Iterable[Table]) -> list[tuple[str, str]]:
-    """Return the labels of these tables that need explaining, each with its meaning."""
-    labels = dict.fromkeys(row.cells[0].text for table in tables for row in table.rows)
-    return [
-        (label, text) for label in labels for term, text in _TERMS.items() if label.startswith(term)
-    ]
 
 
 def paragraphs(report: Report, manifest: Manifest) -> Iterator[str]:

@@ -24,6 +24,7 @@ from agent_or_not.report.model import Report
 from agent_or_not.report.redaction import Redaction
 from agent_or_not.report.summary import summarise
 from agent_or_not.report.table import UNKNOWN
+from agent_or_not.report.terms import terms_in
 
 MAX_CASES = 20_000
 MAX_SLICES = 60
@@ -119,6 +120,7 @@ def render_html(
         arm_tables=arm_tables,
         matrix_table=matrix_table,
         method=method,
+        terms_in=terms_in,
         filters=FILTERS,
         failures=failure_rows(report),
         allowed=(),
