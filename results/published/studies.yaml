@@ -185,7 +185,6 @@ SWE-Effi:
       arms:
         pipeline: &agentless Agentless, a fixed sequence of about 83 model calls
         agent: SWE-agent
-      featured: true
     swe-effi-openhands:
       task: Fix GitHub issues, against OpenHands
       arms:

@@ -245,9 +245,9 @@ def _write(
     notes = []
     if shortcuts:
         notes.append(
-            f"To try an agent with the shortcuts, add {_WITH_SHORTCUTS} to --mode. Connect "
-            "real tools first, because a shortcut may make a call that the traces have no result "
-            "for. The model then has less text to read, and the cost comes out too low."
+            f"To try an agent with the shortcuts, connect real tools, and add {_WITH_SHORTCUTS} to "
+            "--mode. Without real tools, some of its calls may return nothing, and so it would use "
+            "fewer tokens than in production."
         )
     if any(spec.get("match") == "contains" for spec in fields.values()):
         notes.append("The agent answers in sentences, so an answer that contains its label counts.")

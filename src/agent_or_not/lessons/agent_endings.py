@@ -158,7 +158,7 @@ def _grouped(named: Iterable[tuple[str, Trial]]) -> defaultdict[str, list[Trial]
 
 BUDGETS = Lesson(
     name="budgets",
-    claim="A budget can be hard, and the answer still honest",
+    claim="An agent that runs out of budget can say what it did not find",
     question="An agent is allowed three turns for incidents that can take six. The last turn is "
     "kept for an answer, which must pass the usual checks. What does the caller get?",
     prediction="When the limit comes, the caller most often gets:",
@@ -172,7 +172,7 @@ BUDGETS = Lesson(
 )
 EVIDENCE = Lesson(
     name="evidence",
-    claim='No "done" without evidence',
+    claim="An agent's word that it is done needs checking",
     question="An agent is to fix a bug so that a test passes. It can run the test whenever it "
     "likes. When it says that it is done, can you take its word?",
     prediction="The first time that it says so, the test has passed:",

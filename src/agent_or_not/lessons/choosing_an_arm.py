@@ -127,7 +127,7 @@ KNOWN_STEPS = Lesson(
 )
 NEXT_STEP = Lesson(
     name="next-step",
-    claim="An agent pays when the next step depends on the last finding",
+    claim="An agent helps when the next step depends on the last finding",
     question="One service's log blames another, whose log names a batch job. One passage names a "
     "person, and another says where she works. Code can fetch all that is near the question, while "
     "an agent can follow the trail. Which finds more?",
@@ -144,7 +144,7 @@ NEXT_STEP = Lesson(
 )
 ONE_STEP = Lesson(
     name="one-step",
-    claim="Promote one step, not the whole",
+    claim="Give the agent only the part that one call cannot do",
     question="A pipeline gets some fields wrong. You can replace it with an agent, or keep it and "
     "call an agent only for the fields that fail a check. What does the whole agent add?",
     prediction="Against the whole agent, the hybrid is:",

@@ -139,7 +139,7 @@ ERROR_WORDING = Lesson(
 )
 EMPTY_RESULTS = Lesson(
     name="empty-results",
-    claim="An empty result invites invention",
+    claim="An empty tool result tempts an agent to make things up",
     question="A search for flights returns nothing, with no error. The answer's schema still has a "
     "field for a flight number. What does the model put there?",
     prediction="After an empty result, the model proposes a value that it has seen nowhere:",

@@ -147,7 +147,7 @@ MISSING_FACT = Lesson(
 )
 WHICH_TASKS = Lesson(
     name="which-tasks",
-    claim="Whether an agent pays depends on the task",
+    claim="Whether an agent is worth its cost depends on the task",
     question="One agent, which can run Python, is given six tasks: the Game of 24, sorting words, "
     "checkmate in one, arithmetic, maths problems in ten languages, and naming shapes. Is a good "
     "agent good for everything?",

@@ -188,8 +188,8 @@ def _recoveries(row: FailureRow) -> str:
     if not row.setbacks:
         return f"Recoveries: {row.recovered}."
     return (
-        f"Recoveries: an answer was rejected or a tool call went wrong "
-        f"{count(row.setbacks, 'time')}, and a later step fixed {row.recoveries:,} of those."
+        f"Recoveries: the arms got past {row.recoveries:,} of the {count(row.setbacks, 'error')} "
+        "that they met on the way, such as a rejected answer. A trial can meet several."
     )
 
 
