@@ -234,7 +234,7 @@ Meta-Prompting:
   paths: outputs/ZeroShotCoT/ and outputs/MetaPromptingWithPython/, with a case for each row
   runs:
     metaprompt-game24:
-      task: Solve arithmetic puzzles (Game of 24), against an agent
+      task: Solve arithmetic puzzles (Game of 24) with Python
       lacked: A Python interpreter
       isolated: true
       featured: true
@@ -278,7 +278,7 @@ Tree of Thoughts:
   licence_file: LICENSE-tot.txt
   runs:
     tot-game24:
-      task: Solve arithmetic puzzles (Game of 24), against a search
+      task: Solve arithmetic puzzles (Game of 24) with a tree search
       model: GPT-4
       arms:
         pipeline: one call with chain of thought, as the mean of 100 samples

@@ -53,7 +53,8 @@ def test_a_walk_through_ends_in_a_record_and_an_answer(example, tmp_path):
     assert "## Decision" in (tmp_path / "decision.md").read_text("utf-8")
     assert json.loads(printed["solve"].splitlines()[0])["answer"] == SOLVED[example]
     if example == "invoices":
-        assert "could use tools, but never did" in (tmp_path / "decision.md").read_text("utf-8")
+        assert "never called a tool" in " ".join(printed["run"].split())
+        assert "never called a tool" in (tmp_path / "decision.md").read_text("utf-8")
     if example == "leases":
         assert "5 labelled, 0 waiting" in printed["label"]
     before = outputs(walkthroughs.PAGE.read_text("utf-8"))

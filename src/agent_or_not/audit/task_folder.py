@@ -57,8 +57,8 @@ _HEADER = """\
 # Written by `bench distil`. Read the workflow's steps, and edit them as you see fit.
 #
 # The tools under `recorded_tools` run nothing: they answer from the recording. A tool that may
-# change something is marked `write`, and the verdict compares the arms' calls of such tools. If
-# one of them only reads, run `bench distil` again with `--reads TOOL`.
+# change something is marked `write`. If two arms make different writes, you are asked which were
+# right. If such a tool only reads, run `bench distil` again with `--reads TOOL`.
 #
 # To connect the real tools, drop `recorded_tools`, and do one of these:
 #   Add an MCP server, as in `mcp: {shop: {command: python, args: [server.py]}}`. Put its name
@@ -245,9 +245,9 @@ def _write(
     notes = []
     if shortcuts:
         notes.append(
-            f"To try an agent with the shortcuts, connect real tools, and add {_WITH_SHORTCUTS} to "
-            "--mode. Without real tools, some of its calls may return nothing, and so it would use "
-            "fewer tokens than in production."
+            f"The task has an arm named {_WITH_SHORTCUTS}, which is an agent with these shortcuts. "
+            "Give it real tools before you run it. The traces hold results only for the calls that "
+            "your agent made, so a replay would leave out the cost of reading any others."
         )
     if any(spec.get("match") == "contains" for spec in fields.values()):
         notes.append("The agent answers in sentences, so an answer that contains its label counts.")

@@ -27,6 +27,7 @@ from agent_or_not.report.overview import (
     explain_setbacks,
     failure_rows,
     overview,
+    unused_tools,
 )
 from agent_or_not.report.summary import Summary, summarise
 
@@ -81,9 +82,7 @@ def _record(report: Report, summary: Summary, rows: int, notes: list[str]) -> st
 
 def _behaviour(report: Report, summary: Summary) -> Iterator[str]:
     names = arms_to_show(report, summary, 2)
-    for name in names:
-        if (paths := report.arms[name].paths) and paths.no_tool_share == 1 and not report.workflow:
-            yield f"{short_names(report.arms)[name]} could use tools, but never did."
+    yield from unused_tools(report, names)
     rows = [row for row in failure_rows(report, names)[: len(names)] if row.kinds]
     for row in rows:
         yield f"The failures of {row.who} were {row.listed(_MOST_FAILURE_KINDS)}."

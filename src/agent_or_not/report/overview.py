@@ -147,5 +147,14 @@ def explain_failures(rows: Sequence[FailureRow], most: int) -> list[str]:
     return [f"{k} means that {what}." for k, what in _OBSCURE_FAILURES.items() if k in listed]
 
 
+def unused_tools(report: Report, names: Sequence[str]) -> list[str]:
+    """Return a sentence for each of these arms whose model picks its tools and picked none."""
+    short, paths = short_names(report.arms), {name: report.arms[name].paths for name in names}
+    idle = [name for name, own in paths.items() if own and own.no_tool_share == 1]
+    if report.workflow:  # Its steps call the tools, and the paths hold only the model's own calls.
+        return []
+    return [f"The model never called a tool in the arm {short[name]}." for name in idle]
+
+
 def explain_setbacks(rows: Sequence[FailureRow]) -> list[str]:
     return [_SETBACK] * any(row.setbacks for row in rows)

@@ -22,6 +22,7 @@ from agent_or_not.report.overview import (
     explain_setbacks,
     failure_rows,
     overview,
+    unused_tools,
 )
 from agent_or_not.report.summary import Summary, summarise
 from agent_or_not.report.table import Cell, Row, Table, text_table
@@ -135,7 +136,8 @@ def _layout(
     figures, roomy = overview(report, arms_to_show(report, summary, rows)), spacing == 2
     failed = failure_rows(report, arms_to_show(report, summary, failing))
     failures, kinds = _failures(failed, rule=roomy) if failing else (_pooled(failed, kinds), kinds)
-    meanings = [*summary.definitions, *explain_marks(figures)]
+    idle = unused_tools(report, arms_to_show(report, summary, min(failing, 2)))
+    meanings = [*summary.definitions, *idle, *explain_marks(figures)]
     meanings += [*explain_setbacks(failed if failing else ()), *explain_failures(failed, kinds)]
     hidden = {"other arm": len(report.arms) - rows, "note": len(_notes(report)) - notes}
     left_out = [count(n, what) for what, n in hidden.items() if n]

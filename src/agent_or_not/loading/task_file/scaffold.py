@@ -31,7 +31,7 @@ _HELP = """\
 # A field is text, integer, number, date, boolean, list, or choices such as [paid, open].
 # Its long form: {type: number, description: ..., optional: true, tolerance: 0.01, weight: 2}
 # An answer scores 0 if a text, number or date in it is not in the input. To allow such a value and
-# list it as `flagged`, set `grounded: flag`. For a sum or the like, use `grounded: false`.
+# list it as `flagged`, set `grounded: flag`. For a calculated value, use `grounded: false`.
 """
 
 

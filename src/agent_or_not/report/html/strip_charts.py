@@ -79,9 +79,9 @@ def difference(report: Report) -> Chart | None:
     return Chart(
         title,
         responsive_svg(title, draw, bottom=60),
-        "Each bar runs from the least to the most that the arm is likely to gain, with 95% "
-        "confidence at each end. The dashed line is the margin, the smallest gain that is worth a "
-        "more complex arm.",
+        "Each bar runs from the least to the most that the arm is likely to gain. We are 95% "
+        "sure that the true gain is not below the bar, and 95% sure that it is not above it. The "
+        "dashed line is the margin, the smallest gain that is worth a more complex arm.",
     )
 
 
