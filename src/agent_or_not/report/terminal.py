@@ -134,9 +134,10 @@ def _layout(
     Without rows of failures, one sentence lists so many `kinds` of them.
     """
     figures, roomy = overview(report, arms_to_show(report, summary, rows)), spacing == 2
+    is_tightest = kinds < _MOST_FAILURE_KINDS
+    idle = [] if is_tightest else unused_tools(report, arms_to_show(report, summary, 2))
     failed = failure_rows(report, arms_to_show(report, summary, failing))
     failures, kinds = _failures(failed, rule=roomy) if failing else (_pooled(failed, kinds), kinds)
-    idle = unused_tools(report, arms_to_show(report, summary, min(failing, 2)))
     meanings = [*summary.definitions, *idle, *explain_marks(figures)]
     meanings += [*explain_setbacks(failed if failing else ()), *explain_failures(failed, kinds)]
     hidden = {"other arm": len(report.arms) - rows, "note": len(_notes(report)) - notes}
