@@ -39,7 +39,16 @@ from agent_or_not.benchmarks.trial.trajectory_flags import trajectory_flags
 from agent_or_not.core.budget import Budget, RunCostLimit, Strategy
 from agent_or_not.core.dialogue import Dialogue
 from agent_or_not.core.errors import InputError
-from agent_or_not.core.events import LOOKUPS, Entry, Start, ToolResult, UserCall, events_of
+from agent_or_not.core.events import (
+    LOOKUPS,
+    NO_RECORDING,
+    SHORTCUT,
+    Entry,
+    Start,
+    ToolResult,
+    UserCall,
+    events_of,
+)
 from agent_or_not.core.harness import Harness
 from agent_or_not.core.hashing import digest, fingerprint
 from agent_or_not.core.log import Log, Sink, conversation_turns
@@ -228,7 +237,7 @@ def measure(
         retries=state.retries,
         tool_calls=state.tool_calls,
         usage=usage,
-        usage_complete=state.usage_complete,
+        usage_complete=state.usage_complete and not any(map(_is_unrecorded_read, state.results)),
         cost_usd=state.cost_usd,
         shared=state.shared,
         user=state.user,
@@ -248,6 +257,12 @@ def measure(
         input_hash=input_hash(job.case) if kept else None,
         outcome=state.outcome,
     )
+
+
+def _is_unrecorded_read(result: ToolResult) -> bool:
+    """Whether a shortcut's read found no recording. A real result would have cost tokens."""
+    code = result.error and result.error.code
+    return code == NO_RECORDING and result.call_id.startswith(SHORTCUT)
 
 
 def input_hash(case: Case) -> str:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 
-from agent_or_not.core.events import LOOKUPS, ToolResult
+from agent_or_not.core.events import LOOKUPS, SHORTCUT, ToolResult
 from agent_or_not.core.harness import ArmFunction, Harness
 from agent_or_not.core.messages import Json, ToolCall
 from agent_or_not.core.outcome import Outcome
@@ -77,5 +77,5 @@ async def _make(
         read = name, coerced_arguments(lookups.get(name), given)
         if name in lookups and read not in known:
             known.append(read)
-            calls.append(ToolCall(f"shortcut_{len(earlier) + len(calls)}", name, as_text(read[1])))
+            calls.append(ToolCall(f"{SHORTCUT}{len(earlier) + len(calls)}", name, as_text(read[1])))
     return await harness.tools.run(calls[: max(0, min(most, harness.tools.calls_left - 1))], "code")

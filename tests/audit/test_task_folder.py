@@ -213,6 +213,32 @@ def test_a_call_with_no_recording_is_reported_and_not_made_up(tmp_path, server):
     assert any("12 trials, workflow made a call that has no" in w.message for w in report.warnings)
 
 
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_a_shortcut_whose_read_was_never_recorded_has_only_a_lower_bound_on_its_tokens(
+    tmp_path, is_recorded
+):
+    def assistant(body):
+        said = json.dumps(body["messages"][1:])
+        if depot := re.search(r"at depot (D\d+)", said):
+            return answer(body, {"answer": depot[1]})
+        if parcel := re.search(r"P\d\d+", said):
+            return call("track", parcel=parcel[0])
+        return call("get_order", order_id=re.search(r"ORD-\d+", said)[0])
+
+    made = distilled(tmp_path, labelled(), reads="track")
+    path = tmp_path / "task/task.yaml"
+    task = yaml.safe_load(path.read_text())
+    if not is_recorded:
+        task["shortcuts"][0]["steps"].append({"call": "track", "with": {"parcel": "P1"}})
+    path.write_text(yaml.safe_dump(task))
+    with ChatServer(assistant) as server:
+        arms = compared(made, server, tmp_path, mode="agent,agent-shortcuts").arms
+    assert arms["agent"].accuracy == arms["agent-shortcuts"].accuracy == 1
+    assert arms["agent-shortcuts"].model_calls < arms["agent"].model_calls
+    assert arms["agent"].usage_complete
+    assert arms["agent-shortcuts"].usage_complete == is_recorded
+
+
 def test_an_agent_that_answers_in_sentences_is_not_failed_for_it(tmp_path, server):
     made = distilled(tmp_path, labelled(says="Your parcel is at {}."))
     assert "contains its label" in made.notes[-1]

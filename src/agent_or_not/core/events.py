@@ -16,6 +16,8 @@ REPEATED = "repeated_call"
 """The error code of a tool call whose result the model already has."""
 NO_RECORDING = "no_recording"
 """The error code of a call that a tool's recording does not contain."""
+SHORTCUT = "shortcut_"
+"""The start of the id of a call that a shortcut made."""
 Caller: TypeAlias = Literal["model", "code"]
 """Who chose a tool call: the model, or a task's fixed gather or act step."""
 
