@@ -73,8 +73,8 @@ def select(
         takes = f"takes the embedded model about {round(seconds / 60):,} minutes on 2 cores."
         if timed:
             notes.append(
-                f"This is a random sample of up to {len(chosen)} of {len(pool):,} cases. It stops "
-                f"at a clear verdict, or after {SAMPLE_S // 60} minutes, not counting downloads. "
+                f"This run takes at most {len(chosen)} of the {len(pool):,} cases, picked at "
+                f"random. It stops once the verdict is decided, or after {SAMPLE_S // 60} minutes. "
                 "--all-cases runs them all."
             )
         elif sampled and limit:

@@ -3,6 +3,15 @@
 from collections import Counter
 from collections.abc import Collection
 
+_NOUNS = {
+    "pipeline": "pipeline",
+    "repair": "repair arm",
+    "workflow": "workflow",
+    "hybrid": "hybrid",
+    "agent": "agent",
+    "recorded": "traced agent",
+}
+
 
 def arm_name(kind: str, model: str = "") -> str:
     """Return an arm's name in a run: `agent`, or with a model `agent@model`."""
@@ -34,3 +43,13 @@ def short_names(arms: Collection[str]) -> dict[str, str]:
         else arm
         for arm in arms
     }
+
+
+def the(arm: str) -> str:
+    """Return an arm as a sentence names it: "the agent". A name that is no noun stays as it is."""
+    return f"the {_NOUNS[arm]}" if arm in _NOUNS else arm
+
+
+def subject(arm: str) -> str:
+    """Return an arm as the start of a sentence names it: "The agent"."""
+    return f"The {_NOUNS[arm]}" if arm in _NOUNS else arm

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from agent_or_not.benchmarks.settings.arm_names import the
 from agent_or_not.benchmarks.verdict.evidence import ArmEvidence
 from agent_or_not.core.circumstances import WRITE_GATHER, Flaw
 
@@ -50,7 +51,7 @@ def explain(flaws: Sequence[Flaw], arms: Sequence[ArmEvidence]) -> Iterator[str]
     """Yield the sentences that give the first flaw's cause and its fix."""
     kind, tool = flaws[0].kind, flaws[0].tool
     if kind == "unseen_data":
-        blind = " and ".join(arm.name for arm in arms if arm.no_gather)
+        blind = " and ".join(the(arm.name) for arm in arms if arm.no_gather)
         yield (
             f"The comparison is unfair: the leading arm got data from {tool} that {blind} never "
             f"saw, because the task has no `gather`. {WRITE_GATHER}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from agent_or_not.benchmarks.settings.arm_names import kind_of
+from agent_or_not.benchmarks.settings.arm_names import kind_of, subject, the
 from agent_or_not.benchmarks.statistics.paired import TIE
 from agent_or_not.benchmarks.verdict.cheapest import NO_COSTS, CostRanking
 from agent_or_not.benchmarks.verdict.constraints import Constraint, Name
@@ -51,7 +51,7 @@ def explanation(
         sentences += _open_constraints(decision)
         sentences += _way_forward(decision, outlook, arms)
     elif not (decision.claims or decision.ranking):
-        sentences.append(f"Only {decision.choice} meets your limits.")
+        sentences.append(f"Only {the(decision.choice or '')} meets your limits.")
     return sentences
 
 
@@ -78,7 +78,7 @@ def main_reasons(
     limits = decision.constraints[pair[0]]
     if limits and decision.surely_meets(pair[0]):
         wanted = units.listing([requirement(each.name, each.limit) for each in limits])
-        sentences.append(f"{pair[0]} has {wanted}, as you require.")
+        sentences.append(f"{subject(pair[0])} has {wanted}, as you require.")
     if decision.ranking:
         sentences += about_the_cheapest(decision.ranking)
     sentences += (_about_rival(c, outlook, margin) for c in decision.claims if c.rival in pair)
@@ -91,7 +91,7 @@ def main_reasons(
         if outlook.more_cases:
             sentences.append(f"About {count(outlook.more_cases, 'more case')} may settle it.")
     if not decision.ranking and (out := [name for name in outlook.ruled_out if name not in pair]):
-        who = units.listing(out) if len(out) <= 2 else f"{len(out)} other arms"
+        who = units.listing([*map(the, out)]) if len(out) <= 2 else f"{len(out)} other arms"
         sentences.append(f"The results rule out {who}.")
     return sentences
 
@@ -102,19 +102,23 @@ def about_the_cheapest(ranking: CostRanking) -> Iterator[str]:
         yield "No arm is yet shown to meet your limits."
         return
     if ranking.cheapest:
-        by = " in tokens" * (ranking.measure == "tokens")
-        yield f"{ranking.choice} is the cheapest arm{by} that is shown to meet your limits."
+        arm, by = subject(ranking.choice), " in tokens" * (ranking.measure == "tokens")
+        yield f"{arm} is the cheapest arm{by} that is shown to meet your limits."
     else:
         passing = (ranking.choice, *ranking.may_cost_less)
-        partial = [name for name in passing if not ranking.spending[name].complete]
+        partial = [the(name) for name in passing if not ranking.spending[name].complete]
         yield (
-            f"{units.listing(passing, _MOST_NAMES)} meet your limits. Which is cheapest is not "
+            f"{_subjects(passing)} meet your limits. Which is cheapest is not "
             f"known, because the full cost of {units.listing(partial, _MOST_NAMES)} is not known."
         )
     if ranking.may_pass_too:
         names = ranking.may_pass_too
-        others = units.listing(names) if len(names) <= 2 else f"{len(names)} other arms"
+        others = _subjects(names) if len(names) <= 2 else f"{len(names)} other arms"
         yield f"{others} may cost less, and might be shown to meet them on more cases."
+
+
+def _subjects(arms: Sequence[str]) -> str:
+    return units.listing([subject(arms[0]), *map(the, arms[1:])], _MOST_NAMES)
 
 
 def forecast(more_cases: int) -> str:
@@ -130,7 +134,8 @@ def missing_trials(arm: ArmEvidence) -> str:
     causes = {"unscored": arm.unscored, "absent": arm.absent, "crashed": arm.crashed}
     first, *others = ((number, cause) for cause, number in causes.items() if number)
     parts = [f"{first[0]:,} of {count(arm.trials + arm.absent, 'trial')} {first[1]}"]
-    return f"{arm.name} has {units.listing(parts + [f'{n:,} {cause}' for n, cause in others])}."
+    parts += [f"{number:,} {cause}" for number, cause in others]
+    return f"{subject(arm.name)} has {units.listing(parts)}."
 
 
 def _remedy(arms: Sequence[ArmEvidence]) -> Iterator[str]:
@@ -152,7 +157,7 @@ def _withheld(
     """Yield why there is no verdict. Only the arms in `names` get a sentence of their own."""
     match decision.obstacle:
         case "no_trials":
-            empty = [arm.name for arm in arms if not arm.trials]
+            empty = [the(arm.name) for arm in arms if not arm.trials]
             yield f"No trial of {units.listing(empty, _MOST_NAMES)} is stored."
         case "missing":
             yield from (missing_trials(a) for a in arms if a.name in names and too_many_missing(a))
@@ -196,14 +201,15 @@ def _about_rival(claim: Claim, outlook: Outlook, margin: float) -> str:
     dismissal = next((each for each in outlook.dismissals if each.rival == claim.rival), claim)
     if dismissal is claim:
         return _claim(claim, margin)
-    simpler, most = dismissal.gain.baseline.name, dismissal.gain.at_most
+    simpler, most = the(dismissal.gain.baseline.name), dismissal.gain.at_most
     how = f"at most {_size(most, margin)} less accurate" if most > 0 else "at least as accurate"
-    return f"{claim.rival} is ruled out, because {simpler} is simpler and {how}."
+    return f"{subject(claim.rival)} is ruled out, because {simpler} is simpler and {how}."
 
 
 def _claim(claim: Claim, margin: float) -> str:
     gain = claim.gain
-    arm, baseline, least = gain.arm.name, gain.baseline.name, _size(gain.at_least, margin)
+    arm, baseline = subject(gain.arm.name), the(gain.baseline.name)
+    least = _size(gain.at_least, margin)
     match claim.kind:
         case "below_margin":
             return _gains_too_little(claim, margin)
@@ -213,7 +219,8 @@ def _claim(claim: Claim, margin: float) -> str:
                 "and tokens do not show which is simpler."
             )
         case "may_do":
-            return f"{baseline} is simpler and would do, but it is not shown to meet your limits."
+            simpler = subject(gain.baseline.name)
+            return f"{simpler} is simpler and would do, but it is not shown to meet your limits."
         case "cheaper":
             loses = f"at most {least} less accurate" if gain.at_least < 0 else "no less accurate"
             return (
@@ -238,8 +245,10 @@ def _claim(claim: Claim, margin: float) -> str:
 def _gains_too_little(claim: Claim, margin: float) -> str:
     """Say whether a more complex arm is shown to gain less than the margin."""
     gain = claim.gain
-    arm, baseline, most = gain.arm.name, gain.baseline.name, _size(gain.at_most, margin)
-    later = "model listed later" if kind_of(arm) == kind_of(baseline) else "more complex arm"
+    arm, baseline = subject(gain.arm.name), the(gain.baseline.name)
+    most = _size(gain.at_most, margin)
+    is_alike = kind_of(gain.arm.name) == kind_of(gain.baseline.name)
+    later = "model listed later" if is_alike else "more complex arm"
     needed = f"{later} must gain {units.points(margin, 2)} (--margin) to be worth it"
     if claim.holds and gain.at_most < 0:
         return f"{arm} is at least {most} less accurate than {baseline}."
@@ -256,7 +265,7 @@ def _so_far(claim: Claim) -> str | None:
         return None
     gap = f"is {units.points(abs(gain.value))} {'ahead of' if gain.value > 0 else 'behind'}"
     stands = "ties with" if abs(gain.value) < TIE else gap
-    return f"So far {gain.arm.name} {stands} {gain.baseline.name}"
+    return f"So far, {the(gain.arm.name)} {stands} {the(gain.baseline.name)}"
 
 
 def _size(bound: float, margin: float) -> str:
@@ -271,7 +280,7 @@ def _violations(decision: Decision, names: Sequence[str]) -> Iterator[str]:
                 measure, side, spell = LIMITS[constraint.name]
                 has = f"{measure} of {spell(constraint.value or 0.0)}"
                 has += " or less" * constraint.is_upper_bound
-                yield f"{arm} has {has}, and you require {side} {spell(constraint.limit)}."
+                yield f"{subject(arm)} has {has}, and you require {side} {spell(constraint.limit)}."
 
 
 def _open_constraints(decision: Decision, only: str | None = None) -> Iterator[str]:
@@ -281,7 +290,7 @@ def _open_constraints(decision: Decision, only: str | None = None) -> Iterator[s
         for constraint in constraints:
             matters = arm in (decision.choice, decision.leaning) or constraint.missed
             if constraint.status == "unsettled" and matters:
-                yield f"These cases cannot settle whether {arm} has {_against(constraint)}."
+                yield f"These cases cannot settle whether {the(arm)} has {_against(constraint)}."
 
 
 def _against(constraint: Constraint) -> str:
@@ -301,7 +310,8 @@ def _way_forward(
         yield from _remedy(lacking)
     if outlook.settled_margin is not None:
         enough = units.points(math.ceil(outlook.settled_margin * 1000) / 1000)
-        yield f"With a margin of {enough}, the verdict would be decided for {decision.choice}."
+        choice = the(decision.choice or "")
+        yield f"With a margin of {enough}, the verdict would be decided for {choice}."
     if outlook.to_label > decision.disputed_writes:
         yield _waiting_for_labels(outlook)
     elif outlook.more_cases is not None:

@@ -1,13 +1,13 @@
 """An audit's summary fits one screen, and its next step works as printed."""
 
-import re
 import shlex
 from dataclasses import replace
 
 import pytest
 
 from agent_or_not import audit
-from agent_or_not.audit.summary import advice_for
+from agent_or_not.audit.step_words import condition_in_words
+from agent_or_not.audit.summary import advice_for, doubts
 from tests.support import traced_agents as agents
 from tests.support.exports import otlp, write_lines
 from tests.support.pages import command
@@ -25,7 +25,7 @@ def summary_of(*words):
 
 
 def next_step(printed):
-    lines = re.split("Next step:|For a\\s+verdict:", printed)[1].splitlines()
+    lines = printed.partition("Next step:")[2].splitlines()
     return shlex.split(next(line for line in lines if line.startswith("  bench ")))[1:]
 
 
@@ -97,3 +97,30 @@ def test_the_run_that_distil_advises_is_on_the_traced_model(tmp_path, model, fla
 def test_a_page_that_shows_tokens_does_not_say_that_it_has_none(tmp_path):
     audit(write_lines(tmp_path / "t.jsonl", otlp(1)), out="run")
     assert "cost or tokens" not in command("report", "run", "--format", "html")
+
+
+@pytest.mark.parametrize(("number", "is_open"), [(20, True), (120, False)])
+def test_a_workflow_is_advised_only_for_now_if_more_traces_could_overturn_it(
+    tmp_path, number, is_open
+):
+    write_lines(tmp_path / "t.jsonl", map(as_chat, traces_of(agents.straight, number)))
+    found = audit("t.jsonl", out="run")
+    assert (found.finding, found.held_out.coverage_ci[0] < 0.8) == ("workflow", is_open)
+    assert ("for now" in summary_of("report", "run").splitlines()[0]) == is_open
+    assert bool([*doubts(found.held_out, ())]) == is_open
+    agreeing, split = ([*doubts(found.held_out, s)][1] for s in ([0.9] * 3, [0.5, 0.9, 0.9]))
+    assert ("middle" in agreeing, "middle" in split) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "shown"),
+    [
+        ("(?is)where is.*now|track it", ["“where is … now”", "“track it”"]),
+        ("(?is)track it", ["“track it”"]),
+        ("(?is)track (it|them)", ["“(?is)track (it|them)”"]),
+        ("track it", ["regular expression"]),
+    ],
+)
+def test_a_pattern_is_told_as_phrases_only_if_it_is_no_more_than_that(pattern, shown):
+    said = condition_in_words(f"!match(input, '{pattern}')")
+    assert all(part in said for part in shown)

@@ -59,9 +59,9 @@ def test_a_tag_selects_cases_and_gets_a_verdict_of_its_own(tmp_path):
     for format in ("table", "md"):
         words = ["report", "all", "--details", "--format", format]
         said = " ".join(bench(*words, cwd=tmp_path).stdout.split())
-        assert "On hard (6 cases), the verdict is decided for agent." in said
+        assert "On hard (6 cases), the verdict is decided for the agent." in said
         assert "easy (4)" not in said  # An open verdict on so few cases means nothing.
-        assert "same answer on 40%" in said
+        assert "same answer in 40%" in said
         assert "Wrong and accepted" in said
     assert len(bench_json("check", "task.py", "--tag", "hard", cwd=tmp_path)["cases"]) == 6
     assert "after 4 cases" in bench("plan", "all", "--tag", "easy", cwd=tmp_path).stdout

@@ -160,7 +160,7 @@ def test_python_takes_a_file_or_a_run(here, measured, server):
 def test_the_commands_of_a_decision_record_work(measured):
     folder = measured[0]
     record = bench("report", "run", "--incumbent", "pipeline", "--margin", 0.1, cwd=folder).stdout
-    assert "**Switch from pipeline to agent.**" in record
+    assert "**Switch from the pipeline to the agent.**" in record
     use = record.partition("## How to use it")[2].partition("## How to reproduce")[0]
     solving, gate, compare = re.findall("^bench (.*)", use.replace("INPUT...", "cases.csv"), re.M)
     assert bench(*shlex.split(solving), cwd=folder).stdout.count('"answered"') == 12

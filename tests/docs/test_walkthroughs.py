@@ -68,7 +68,7 @@ def test_a_walk_through_ends_in_a_record_and_an_answer(example, tmp_path):
         # Neither command could run the traced agent.
         assert "bench solve" not in record
         assert "bench compare" not in record
-        assert "126 more inputs" in record  # The verdict needs 63 more held-out cases.
+        assert "126 more requests" in record  # The verdict needs 63 more held-out cases.
         assert "--incumbent recorded" in printed["run"]
         record = bench("report", "third", "--format", "adr", cwd=tmp_path).stdout
         assert "bench solve TASK INPUT... --arm workflow" in record

@@ -39,7 +39,7 @@ def test_a_lessons_figures_are_those_of_the_report():
     run, finding = StoredRun.open(folder), lesson.read(folder)
     report = build_report(replace(run, manifest=replace(run.manifest, arms=("pipeline", "agent"))))
     (gain,) = report.comparisons
-    assert f"{units.signed_points(gain.difference)} (" in finding.sentences[0]
+    assert units.signed_points(gain.difference) in finding.sentences[0]
     assert f"to {units.signed_points(gain.gain_at_most)}" in finding.conclusion
 
 

@@ -71,7 +71,7 @@ def test_an_open_duel_says_what_the_report_rules_out(tmp_path):
     run = store(tmp_path, duel(2, 1, 7))
     (gain,) = build_report(run).comparisons
     _, said = read("known-steps", run.path)
-    assert f"at {units.span(gain.difference_ci, units.signed_points)}. Anything beyond is" in said
+    assert f"{units.span(gain.difference_ci, units.signed_points)}, so either arm" in said
 
 
 @pytest.mark.parametrize(("far_winner", "expected"), [("agent", "for"), ("pipeline", "against")])
@@ -205,7 +205,7 @@ def test_one_step(tmp_path, pipeline_passes, agent_passes, agent_tokens, expecte
     ]
     found, said = read("one-step", store(tmp_path, trials).path)
     assert (found.answer, found.stance) == expected
-    assert found.stance != "open" or "room for either arm" in found.conclusion
+    assert found.stance != "open" or "either arm could" in found.conclusion
     assert "took over in 15 of 60 trials. Of the others, 10 had a mistake" in said
 
 

@@ -118,7 +118,7 @@ def test_monthly_bills_and_the_cost_of_an_error_that_pays_for_the_agent(tmp_path
 def test_a_dearer_pipeline_that_is_worse_never_pays(tmp_path):
     trials = duel(40, 0, 60, 0, {"cost_usd": 0.11}, {"cost_usd": 0.01})
     report = report_on(tmp_path, trials, volume=10)
-    assert "pipeline costs $0.10 a case more than agent and makes no fewer errors" in words(report)
+    assert "$0.10 a case more than the agent and makes no fewer errors" in words(report)
     assert report.frontier == ("agent",)
 
 
@@ -139,14 +139,14 @@ def test_the_hybrid_is_set_against_a_random_mix_at_its_cost(tmp_path):
     assert (hybrid.rate, hybrid.wrong_not_escalated) == (0.3, 20)
     mix = hybrid.random_mix
     assert (mix.agent_share, mix.accuracy, mix.difference) == pytest.approx((0.3, 0.62, 0.18))
-    assert "hybrid beats picking pipeline or agent at random, at the same cost" in words(report)
+    assert "hybrid beats picking the pipeline or the agent at random, at the same" in words(report)
 
 
 @pytest.mark.parametrize(
     ("paths", "advice"),
     [
-        ([("search", "read")] * 8 + [("read",), ()], "write: search -> read -> one model call."),
-        ([()] * 10, "it used no tool in 100% of 10 trials"),
+        ([("search", "read")] * 8 + [("read",), ()], "search -> read -> one model call."),
+        ([()] * 10, "it used no tool in 10 of its 10 trials"),
         ([("search", "read")] * 7 + [("read", "search")] * 3, None),
         ([("search",)] * 2, None),
     ],

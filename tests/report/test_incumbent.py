@@ -13,11 +13,11 @@ DEAR = {"cost_usd": 0.004, "usage": Usage(390, 10), "usage_complete": True}
 @pytest.mark.parametrize(
     ("counts", "today", "advice", "use"),
     [
-        ((0, 0, 150), "agent", "Switch from agent to pipeline.", "pipeline"),
-        ((0, 0, 150), "pipeline", "Keep pipeline.", "pipeline"),
-        ((50, 0, 100), "pipeline", "Switch from pipeline to agent.", "agent"),
-        ((0, 0, 10), "agent", "Keep agent for now", "agent"),
-        ((2, 0, 8), "pipeline", "Keep pipeline for now", "pipeline"),
+        ((0, 0, 150), "agent", "Switch from the agent to the pipeline.", "pipeline"),
+        ((0, 0, 150), "pipeline", "Keep the pipeline.", "pipeline"),
+        ((50, 0, 100), "pipeline", "Switch from the pipeline to the agent.", "agent"),
+        ((0, 0, 10), "agent", "Keep the agent for now", "agent"),
+        ((2, 0, 8), "pipeline", "Keep the pipeline for now", "pipeline"),
     ],
 )
 def test_only_a_decided_verdict_says_switch(tmp_path, counts, today, advice, use):

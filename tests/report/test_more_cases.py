@@ -76,7 +76,8 @@ def test_a_task_that_runs_out_of_cases_is_given_more_and_run_again():
     write_task(12)
     with labelling.serving(true, true) as server:
         first = json_of("run", "task.yaml", *server.flags, "--limit", 5, "--out", "run")
-        assert first["next_step"]["command"].startswith("bench run ")  # Seven are far too few.
+        # Seven are far too few. The command may go into a shared record, so it has no full path.
+        assert first["next_step"]["command"].startswith("bench run task.yaml ")
         total = first["cases"] + first["verdict"]["more_cases"]
         write_task(total)
         again = follow(first, "--out", "again")

@@ -25,9 +25,8 @@ def test_each_pair_of_nine_arms_shows_only_the_bounds_of_the_verdict(tmp_path):
     text = " ".join(render(report, "table", details=True).split())
     for pair in report.comparisons:
         assert pair.difference_ci == (pair.gain_at_least, pair.gain_at_most)
-        assert (
-            f"({signed_points(pair.gain_at_least)} to {signed_points(pair.gain_at_most)}," in text
-        )
+        least, most = (re.escape(signed_points(bound)) for bound in pair.difference_ci)
+        assert re.search(rf"at least {least}[^.]* at most {most}", text)
     assert len(report.comparisons) >= 8
     assert not re.search(r"\bp [=<]", text)
 

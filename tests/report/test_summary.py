@@ -110,14 +110,14 @@ def test_nine_arms_all_have_a_row_and_their_failures_are_counted(tmp_path):
     report = report_on(tmp_path, grid())
     screen = render(report, "table")
     assert len(re.findall(r"(?m)^\w+@model-\db +\d+% +[\d,]+ +\$[\d.]+ +\d+ s", screen)) == 9
-    assert re.search(r"\b180 of the 540 errors", flat(screen))
+    assert re.search(r"\b540 setbacks.* 180 right", flat(screen))
     assert re.search(r"\d+ invalid_output", screen)
 
 
 def test_the_rival_is_the_arm_that_keeps_the_verdict_open():
     report = build_report(StoredRun.open(RECORDINGS / "published/humaneval"))
     assert (summarise(report).rival, report.verdict.ruled_out) == ("repair", ("agent",))
-    about_the_agent = [text for text in report.verdict.explanation if text.startswith("agent")]
+    about_the_agent = [text for text in report.verdict.explanation if "agent" in text]
     assert len(about_the_agent) == 1
 
 
@@ -158,7 +158,7 @@ def test_an_open_verdict_says_how_the_arms_stand(tmp_path, won, lost, standing):
 
 def test_model_calls_are_compared_where_an_arms_tokens_are_unknown(tmp_path):
     traced = summarise(report_on(tmp_path, duel(0, 0, 20, 0, CHEAP, {"model_calls": 7})))
-    assert re.search(r"1 model call .* 7 for agent", traced.cost)
+    assert re.search(r"1 model call .* 7 for the agent", traced.cost)
     assert "model call" not in summarise(report_on(tmp_path, duel(0, 0, 20, 0, CHEAP, DEAR))).cost
 
 

@@ -1,9 +1,11 @@
 """Tell learned steps in sentences, for a reader who does not know the task file's syntax."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from agent_or_not.core.formatting import listing
 from agent_or_not.core.shaping import as_text
 from agent_or_not.core.text import one_line
 from agent_or_not.pipelines.workflow.expressions import expression
@@ -11,6 +13,8 @@ from agent_or_not.pipelines.workflow.outline import OutlineLine
 from agent_or_not.pipelines.workflow.steps import INPUT, NO_INTENT, Intent, Step, Steps
 
 _LINE_CHARS = 700
+_PHRASES = re.compile(r"\(\?is\)((?:[\w ',|]|\.\*)+)")
+"""A pattern of nothing but alternative phrases, in which `.*` stands for any words."""
 _COMPARISONS = {
     "eq": "is",
     "ne": "is not",
@@ -106,8 +110,8 @@ def _action(step: Step, writes: Collection[str], redact: bool) -> tuple[str, str
         return "code", "Work out a value."
     if step.source:
         source = "the request" if step.source == INPUT else step.source
-        pattern = f", by the pattern {step.pattern}" if step.pattern else ""
-        return "code", f"Take {name} from {source}{pattern}"
+        pattern = f", using the regular expression “{step.pattern}”" if step.pattern else ""
+        return "code", f"Take {name} from {source}{pattern}."
     return "agent", "Hand over."
 
 
@@ -133,9 +137,19 @@ def _condition(node: Any, negated: bool = False) -> str:
     if kind == "function_expression" and node["value"] == "contains":
         return f"{_value(children[1])} is {'not ' * negated}in {_value(children[0])}"
     if kind == "function_expression" and node["value"] == "match":
-        verb = "does not match" if negated else "matches"
-        return f"{_value(children[0])} {verb} the pattern {_value(children[1])}"
+        return _match(*children[:2], negated=negated)
     return f"{_value(node)} is {'not ' * negated}set"
+
+
+def _match(text: Any, pattern: Any, *, negated: bool) -> str:
+    if pattern["type"] == "literal" and (found := _PHRASES.fullmatch(str(pattern["value"]))):
+        phrases = [f"“{phrase.replace('.*', ' … ')}”" for phrase in found[1].split("|")]
+        if phrases[1:]:
+            which = f"{'none' if negated else 'one'} of the phrases"
+            return f"{_value(text)} has {which} {listing(phrases, len(phrases))}"
+        return f"{_value(text)} {'lacks' if negated else 'has'} the phrase {phrases[0]}"
+    verb = "does not match" if negated else "matches"
+    return f"{_value(text)} {verb} the regular expression {_value(pattern)}"
 
 
 def _value(node: Any) -> str:

@@ -9,7 +9,6 @@ import shlex
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, TypeAlias
 
 from agent_or_not.audit.findings import (
@@ -25,6 +24,7 @@ from agent_or_not.benchmarks.store.reading import StoredRun
 from agent_or_not.core import formatting as units
 from agent_or_not.core.text import count, one_line
 from agent_or_not.core.trace import MIN_INPUTS, MIN_TRACES
+from agent_or_not.report.next_step import unused_folder
 from agent_or_not.report.trials.failures import trace_command
 
 Advice: TypeAlias = Literal["none", "workflow", "workflow_in_part", "shortcuts", "agent"]
@@ -45,9 +45,9 @@ _HEADLINES: dict[Advice, str] = {
     "agent": "Keep the agent",
 }
 _MARKS: dict[AuditFinding, str] = {
-    "workflow": f"at or above the {MOSTLY_FIXED:.0%} at which a workflow is advised",
-    "partly": f"{PARTLY_FIXED:.0%} or more, but not the {MOSTLY_FIXED:.0%} that a workflow needs",
-    "agent": f"under the {PARTLY_FIXED:.0%} at which an agent counts as partly fixed",
+    "workflow": f"{MOSTLY_FIXED:.0%} or more, which is enough to advise a workflow",
+    "partly": f"at least {PARTLY_FIXED:.0%}, but a full workflow needs {MOSTLY_FIXED:.0%}",
+    "agent": f"under {PARTLY_FIXED:.0%}, which is too little for even a partial workflow",
 }
 _LINE_CHARS = 90
 
@@ -138,7 +138,7 @@ def _names(names: Sequence[str]) -> str:
 
 def _how_often(audit: Audit, held: HeldOut, advice: Advice) -> Iterator[str]:
     if advice != "shortcuts":
-        yield from replay_results(held)
+        yield from replay_results(held, has_writes=audit.writes != ())
         return
     reads = sum(each.reads for each in audit.shortcuts)
     used = reads - sum(each.unused_reads for each in audit.shortcuts)
@@ -150,14 +150,14 @@ def _how_often(audit: Audit, held: HeldOut, advice: Advice) -> Iterator[str]:
     )
 
 
-def replay_results(held: HeldOut) -> Iterator[str]:
+def replay_results(held: HeldOut, *, has_writes: bool) -> Iterator[str]:
     yield (
-        f"A workflow was learned from half of the inputs, and tested on the other "
-        f"{count(held.traces, 'trace')}. In {held.reproduced:,} of them "
-        f"({percent(held.coverage)}) it made the same tool calls as the agent, and in "
-        f"{held.diverged or 'none'} it made different calls. It left "
-        f"{held.handed_over or 'none'} of the requests to the agent."
+        f"The audit learned a workflow from about half of the traces, and tested it on the other "
+        f"{held.traces:,}. In {held.reproduced:,} of them ({percent(held.coverage)}) it made the "
+        f"same tool calls as the agent, and in {held.diverged or 'none'} it made different calls."
     )
+    if held.handed_over:
+        yield f"In {held.handed_over:,} it left the request to the agent."
     if held.model_written:
         yield (
             f"In {held.model_written:,} of the {held.reproduced:,}, a model still wrote arguments "
@@ -168,8 +168,8 @@ def replay_results(held: HeldOut) -> Iterator[str]:
             f"In {count(held.wrong_writes, 'trace')} it would have changed something that the "
             "agent did not, so it now leaves those changes to the agent."
         )
-    elif held.wrong_writes == 0:
-        yield "It made no call that wrongly changed data."
+    elif has_writes and held.wrong_writes == 0:
+        yield "It never changed data that the agent left alone."
 
 
 def _saving(savings: Savings, held: HeldOut) -> Iterator[str]:
@@ -185,12 +185,12 @@ def _saving(savings: Savings, held: HeldOut) -> Iterator[str]:
         f"test traces ({percent(savings.model_calls_share)})."
     )
     if savings.by == "workflow" and held.diverged:
-        yield "The traces in which it made different calls count as saving nothing."
+        yield "No saving is counted where its calls differ from the agent's."
     shares = {"tokens": savings.tokens_share, "cost": savings.cost_share}
     if known := [f"{percent(s)} of the {name}" for name, s in shares.items() if s is not None]:
         yield f"Net of the tokens that it adds, that is {' and '.join(known)}."
     if unknown := [name for name, share in shares.items() if share is None]:
-        yield f"The traces do not give each call's {' or '.join(unknown)}."
+        yield f"The saving in {' and '.join(unknown)} is unknown, as the traces lack those figures."
     if savings.usd_per_month is not None:
         volume = count(savings.volume or 0, "trace")
         yield f"At {volume} a month, it saves {usd(savings.usd_per_month)} a month."
@@ -209,7 +209,7 @@ def _how_sure(audit: Audit, held: HeldOut, advice: Advice) -> Iterator[str]:
     claims = [f"the saving is {units.listing(saved)}"] if saved and savings.by else []
     if advice != "shortcuts":
         matched = units.span(held.coverage_ci, percent)
-        claims.insert(0, f"the workflow makes the agent's calls in {matched} of such traces")
+        claims.insert(0, f"the workflow matches the agent on {matched} of such requests")
     yield f"With 95% confidence, {', and '.join(claims)}."
     if savings.by and not _is_clear(savings):
         yield "So there may be no saving at all."
@@ -225,18 +225,18 @@ def doubts(held: HeldOut, other_splits: Sequence[float]) -> Iterator[str]:
     if other_splits:
         shares = units.listing([percent(share) for share in sorted(other_splits)])
         yield (
-            f"In {count(len(other_splits), 'more test')}, each with the traces split differently, "
-            f"code made the agent's calls in {shares} of the traces."
+            f"In {count(len(other_splits), 'more test')}, each on another half of the traces, a "
+            f"workflow matched the agent on {shares}."
         )
         found = finding_at(statistics.median_low(other_splits))
         is_unanimous = {*map(finding_at, other_splits)} == {found}
-        which = "All of those results are" if is_unanimous else "The middle result is"
+        which = "Each result is" if is_unanimous else "The middle result is"
         yield f"{which} {_MARKS[found]}."
     low, high = held.coverage_ci
     if finding_at(low) != finding_at(high):
         is_low = finding_at(low) != finding_at(held.coverage)
         end = f"as low as {percent(low)}" if is_low else f"as high as {percent(high)}"
-        yield f"Since the true share could be {end}, more traces could change the advice."
+        yield f"The true share of matches may be {end}, so more traces could change the advice."
 
 
 def _next_step(audit: Audit, run: StoredRun, advice: Advice) -> tuple[str, str]:
@@ -244,7 +244,7 @@ def _next_step(audit: Audit, run: StoredRun, advice: Advice) -> tuple[str, str]:
 
     def audit_again(without: str = "") -> str:
         kept = (word for word in words if word != without)
-        return shlex.join([*kept, "--out", _unused_folder(f"{run.path}-again")])
+        return shlex.join([*kept, "--out", unused_folder(f"{run.path}-again")])
 
     if audit.finding == "too_few":
         return "Add more traces, and audit again.", audit_again()
@@ -260,13 +260,8 @@ def _next_step(audit: Audit, run: StoredRun, advice: Advice) -> tuple[str, str]:
     what = "shortcuts" if advice == "shortcuts" else "workflow"
     return (
         f"Write the {what} as a task, which you can compare with the agent or export as Python.",
-        shlex.join(["bench", "distil", str(run.path), "--out", _unused_folder(f"{run.path}-task")]),
+        shlex.join(["bench", "distil", str(run.path), "--out", unused_folder(what)]),
     )
-
-
-def _unused_folder(stem: str) -> str:
-    names = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
-    return next(name for name in names if not Path(name).exists())
 
 
 def percent(share: float) -> str:

@@ -26,8 +26,7 @@ from agent_or_not.audit.learner.split import (
 )
 from agent_or_not.audit.readers.reading import Progress
 from agent_or_not.audit.savings.selection import as_shortcuts, learn_rules
-from agent_or_not.audit.summary import advice_for
-from agent_or_not.audit.text import finding
+from agent_or_not.audit.summary import FINDINGS, advice_for
 from agent_or_not.benchmarks.load_task import load_task
 from agent_or_not.benchmarks.store.reading import StoredRun
 from agent_or_not.benchmarks.store.traces import ARM, traces_of
@@ -54,18 +53,24 @@ _FAMILIES = {
 }
 _ANY_TASK = "Do what the input asks."
 _HEADER = """\
-# Written by `bench distil`. Read the workflow's steps, and edit them as you see fit.
+# `bench distil` wrote this task. Read the steps under `workflow`, and edit them as you see fit.
+# The manual's page "Workflows" explains their syntax.
 #
-# The tools under `recorded_tools` run nothing: they answer from the recording. A tool that may
-# change something is marked `write`. If two arms make different writes, you are asked which were
-# right. If such a tool only reads, run `bench distil` again with `--reads TOOL`.
+# The tools under `recorded_tools` do not run. They return the results that your traces recorded.
+# Each is marked `read` if it only looks something up, or `write` if it may change something. If a
+# tool is wrongly marked `write`, run `bench distil` again with `--reads TOOL`.
 #
-# To connect the real tools, drop `recorded_tools`, and do one of these:
-#   Add an MCP server, as in `mcp: {shop: {command: python, args: [server.py]}}`. Put its name
-#   before each tool's, so that `call: find` becomes `call: shop_find`. Then permit every tool that
-#   the steps call, as in `allow: [shop_find]`.
-#   In Python, give these steps to Task(workflow=..., tools=[...]). Mark each tool that writes
-#   with @tool(risk="write"), and permit it with `permissions={"TOOL": "allow"}`.
+# To use your real tools, delete `recorded_tools`, and then connect them in one of two ways.
+#
+# 1. Through an MCP (Model Context Protocol) server. Give the server a name, such as shop, and
+#    list the tools that may run. Each tool's name then starts with the server's, so change a step
+#    such as `call: find` to `call: shop_find`.
+#      mcp: {shop: {command: python, args: [server.py]}}
+#      allow: [shop_find]
+#
+# 2. In Python, by passing these steps and your functions to `Task`. A function that changes
+#    something needs the decorator @tool(risk="write"), and an entry in `permissions`.
+#      Task(..., workflow=steps, tools=[find, refund], permissions={"refund": "allow"})
 """
 
 
@@ -113,7 +118,7 @@ def distil(
         split.effects.check_stated_reads()
         learned = learn(split, progress)
         if learned.held_out is None:
-            why = finding(learned.finding, None, ())
+            why = FINDINGS[learned.finding]
             if audit and audit.held_out:
                 why = "It was stored with --redact. Audit the traces again without it."
             raise InputError(f"No workflow can be distilled from {stored.path}. {why}")
@@ -243,12 +248,6 @@ def _write(
     parts = [_HEADER, *(as_yaml({key: value}) for key, value in task.items())]
     (folder / TASK).write_text(as_text("\n".join(parts)), "utf-8")
     notes = []
-    if shortcuts:
-        notes.append(
-            f"The task has an arm named {_WITH_SHORTCUTS}, which is an agent with these shortcuts. "
-            "Give it real tools before you run it. The traces hold results only for the calls that "
-            "your agent made, so a replay would leave out the cost of reading any others."
-        )
     if any(spec.get("match") == "contains" for spec in fields.values()):
         notes.append("The agent answers in sentences, so an answer that contains its label counts.")
     if any("rubric" in spec for spec in fields.values()):

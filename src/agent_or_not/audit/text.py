@@ -2,13 +2,13 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from agent_or_not.audit.findings import Audit, AuditFinding, HeldOut, redact_audit
+from agent_or_not.audit.findings import Audit, redact_audit
 from agent_or_not.audit.path_tree import path_rows
-from agent_or_not.audit.summary import FINDINGS, doubts, replay_results, summarise, usd
+from agent_or_not.audit.summary import summarise, usd
 from agent_or_not.benchmarks.store.reading import StoredRun
 from agent_or_not.core import formatting as units
 from agent_or_not.core.run_files import AUDIT
@@ -146,16 +146,8 @@ def paths_taken(audit: Audit) -> str:
     )
     if len(audit.paths) > 1:
         share = units.percent(audit.paths[0].traces / audit.traces)
-        text += f" {share} of the traces took the most common."
+        text += f" {share} of the traces called the same tools in the same order."
     return text
-
-
-def finding(
-    found: AuditFinding, held_out: HeldOut | None, other_splits: Sequence[float] = ()
-) -> str:
-    """Return the finding and its grounds as one paragraph."""
-    grounds = [*replay_results(held_out), *doubts(held_out, other_splits)] if held_out else []
-    return " ".join([FINDINGS[found], *grounds])
 
 
 def repetition(audit: Audit) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """`bench distil`: the workflow inside an audited agent, as a task to read, edit and run."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +10,7 @@ import typer
 
 from agent_or_not.audit import task_folder
 from agent_or_not.audit.step_words import shortcuts_in_words, steps_in_words
-from agent_or_not.audit.text import finding
+from agent_or_not.audit.summary import FINDINGS, replay_results
 from agent_or_not.cli import options
 from agent_or_not.cli.output import show, show_json
 from agent_or_not.cli.progress import ReadingProgress
@@ -37,31 +37,33 @@ def distil(
     if as_json:
         show_json(asdict(made))
         return
-    wrote = (
-        f"Wrote {made.task}, with {count(made.cases, 'held-out case')}. Its tools' results are "
-        "replayed from the traces, and a comment at its top says how to connect real tools. "
+    show("\n\n".join(filter(None, _blocks(made))))
+
+
+def _blocks(made: task_folder.Distilled) -> Iterator[str]:
+    yield paragraph(
+        f"Wrote the task {made.task}. Its {count(made.cases, 'case')} come from traces that the "
+        "workflow was not learned from. Its tools return the results that those traces recorded, "
+        "and a comment at the top of the file says how to connect real tools."
     )
-    if "--model" not in shlex.split(made.command):
-        wrote += "Add your agent's model as --model PROVIDER:NAME. Otherwise the default is used. "
-    wrote += "For a verdict:"
+    yield _listed(
+        "The workflow takes these steps, and then a model writes the answer. To “hand over” is to "
+        "stop, and pass the request to the agent.",
+        steps_in_words(read_steps(made.workflow), made.writes, redact=False),
+    )
+    tested = replay_results(made.held_out, has_writes=bool(made.writes))
+    yield paragraph(" ".join([FINDINGS[made.finding], *tested]))
     shortcuts = ((each.after, each.steps) for each in read_shortcuts(made.shortcuts))
-    blocks = [
-        _listed(
-            "These are the workflow's steps, after which a model writes the answer. “Hand over” "
-            "means that the workflow stops, and passes the request to the agent.",
-            steps_in_words(read_steps(made.workflow), made.writes, redact=False),
-        ),
-        _listed(
-            "If you would rather keep the agent, you can give it shortcuts. A shortcut is code "
-            "that makes the look-up which the agent would ask for next, and so saves a model call. "
-            "The audit found these steps for shortcuts:",
-            shortcuts_in_words(shortcuts, redact=False),
-        ),
-        paragraph(finding(made.finding, made.held_out, made.other_splits)),
-        "\n".join(paragraph(f"Note: {note}", "  ") for note in made.notes),
-        f"{paragraph(wrote)}\n  {made.command}",
-    ]
-    show("\n\n".join(filter(None, blocks)))
+    yield _listed(
+        "The task also has shortcuts, in case you keep the agent. A shortcut saves a model call, "
+        "because code makes a look-up before the agent has to ask for it:",
+        shortcuts_in_words(shortcuts, redact=False),
+    )
+    yield "\n".join(paragraph(f"Note: {note}", "  ") for note in made.notes)
+    step = "Next step: Run the task, to get a verdict."
+    if "--model" not in shlex.split(made.command):
+        step += " For a fair comparison, add your agent's model as --model PROVIDER:NAME."
+    yield f"{paragraph(step, '  ')}\n  {made.command}"
 
 
 def _listed(heading: str, lines: Iterable[OutlineLine]) -> str:

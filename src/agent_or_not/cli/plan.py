@@ -128,9 +128,9 @@ def _show_needs(plan: SamplePlan) -> None:
         show(paragraph(note))
     if plan.pilot and (more := plan.pilot.more_cases):
         guess = (
-            f"The run's summary suggests {count(more, 'more case')}. If the gap between the arms "
-            "stays as it is, those give you about an even chance of a decided verdict. Add them "
-            "first, but budget for the largest total above."
+            f"The run's summary gave another number, {count(more, 'more case')}, because it "
+            "assumes that the arms go on scoring as they have so far, and aims at only an even "
+            "chance of a decided verdict. Use this plan to set a budget."
         )
         show(paragraph(guess))
 
@@ -140,7 +140,7 @@ def _basis(plan: SamplePlan) -> str:
     if (pilot := plan.pilot) is None:
         share = f"{plan.disagreement:.0%}"
         return f"This assumes scores of 0 or 1, and arms that disagree on {share} of the cases."
-    words = f"This estimate is based on how much the run's {count(pilot.cases, 'case')} varied."
+    words = f"This estimate is based on how much the scores of {count(pilot.cases, 'case')} varied."
     if pilot.status != "undecided":
         words += f" Its verdict is {pilot.status}, so this plan is for a new run."
     return words

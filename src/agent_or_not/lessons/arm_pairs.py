@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from agent_or_not.benchmarks.settings.arm_names import the
 from agent_or_not.benchmarks.store.reading import StoredRun
 from agent_or_not.benchmarks.verdict import wording
 from agent_or_not.benchmarks.verdict.constraints import latency_quantile
@@ -42,13 +43,13 @@ class ArmPair:
         """The bounds on the gain, and what the verdict's rule concludes from them."""
         gain, decision = self.comparison, self._decision
         bounds = (
-            f"One-sided 95% bounds put the gain of {gain.arm} over {gain.baseline} at "
+            f"The likely gain of {the(gain.arm)} over {the(gain.baseline)} is from "
             f"{units.span((gain.gain_at_least, gain.gain_at_most), units.signed_points)}"
         )
         if decision.status == "decided":
-            return f"{bounds}, which decides for {decision.choice}."
+            return f"{bounds}, so the verdict is decided for {the(decision.choice or '')}."
         if decision.status == "undecided":
-            return f"{bounds}. Anything beyond is ruled out, but that leaves room for either arm."
+            return f"{bounds}, so either arm could still be the right choice."
         known = outlook(decision, self._arms, self._criteria, self._method)
         return " ".join(
             [f"{bounds}.", *wording.explanation(decision, known, self._arms, self._criteria.margin)]

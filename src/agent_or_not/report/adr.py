@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from agent_or_not.benchmarks.settings.arm_names import kind_of, short_names
+from agent_or_not.benchmarks.settings.arm_names import kind_of, short_names, subject, the
 from agent_or_not.benchmarks.verdict.rule import CLEARLY_CHEAPER
 from agent_or_not.benchmarks.verdict.wording import requirement
 from agent_or_not.core import formatting as units
@@ -60,7 +60,7 @@ def _record(report: Report, summary: Summary, rows: int, notes: list[str]) -> st
         step = NextStep(step.by_hand or _after_review(report))
     consequences = prose.with_short_names(report, _consequences(report, summary))
     return document(
-        f"# Architecture for {escape(report.task)}",
+        f"# Architecture for the task {escape(report.task)}",
         bullets([f"Status: {status}", f"Date: {report.created[:10]}"]),
         "## Decision",
         *five_parts(summary, step),
@@ -85,7 +85,9 @@ def _behaviour(report: Report, summary: Summary) -> Iterator[str]:
     yield from unused_tools(report, names)
     rows = [row for row in failure_rows(report, names)[: len(names)] if row.kinds]
     for row in rows:
-        yield f"The failures of {row.who} were {row.listed(_MOST_FAILURE_KINDS)}."
+        failed = count(sum(number for _, number in row.kinds), "trial")
+        kinds = row.listed(_MOST_FAILURE_KINDS) if row.kinds[1:] else row.kinds[0][0]
+        yield f"{subject(row.who)} failed in {failed} ({kinds})."
         if row.setbacks:
             yield f"It recovered from {row.recovered} on the way."
     yield from explain_setbacks(rows)
@@ -97,7 +99,7 @@ def _after_review(report: Report) -> str:
         return "Review this record, and decide whether more evidence is worth its cost"
     verb = "keep" if report.incumbent and report.incumbent.action == "keep" else "adopt"
     for_now = " for now" * (report.verdict.status != "decided")
-    return f"Review this record, and then {verb} {short_names(report.arms)[arm]}{for_now}"
+    return f"Review this record, and then {verb} {the(short_names(report.arms)[arm])}{for_now}"
 
 
 def _adopted_arm(report: Report) -> str | None:
@@ -110,7 +112,7 @@ def _context(report: Report) -> str:
     limits = {c.name: c.limit for arm in report.arms.values() for c in arm.constraints}
     wanted = [requirement(name, limit) for name, limit in limits.items()]
     today = (
-        f"Our current arm is {report.incumbent.arm}, and we switch only on a decided verdict. "
+        f"We now use {the(report.incumbent.arm)}, and we switch only on a decided verdict. "
         if report.incumbent
         else ""
     )
@@ -135,7 +137,7 @@ def _consequences(report: Report, summary: Summary) -> Iterator[str]:
             yield " ".join(switch_effects(report, switch))
     elif (delivery := report.arms[choice].delivery) and delivery.wrong_accepted:
         share = units.percent(delivery.wrong_accepted)
-        yield f"In {share} of cases, {choice} returns a wrong answer with no sign of an error."
+        yield f"In {share} of cases, {the(choice)} returns a wrong answer with no sign of an error."
     for comparison in report.comparisons if choice else ():
         if comparison.break_even and {comparison.arm, comparison.baseline} == pair:
             yield prose.break_even(comparison.break_even, report.criteria.error_cost_usd)

@@ -51,14 +51,14 @@ def all_figures(
     )
     tables = (
         _table(report, "Quality", _quality(arms)),
-        *(accuracy_by(report, each, f"Accuracy by {each} (exploratory)") for each in by),
+        *(accuracy_by(report, each, f"Accuracy by {each} (a hint only)") for each in by),
         _table(report, "Cells", _cells()),
         _table(report, "Worst columns: precision / recall", _worst_columns(arms)),
         _table(report, "Spending", _spending(arms)),
         _table(report, "Skills: trials / tokens a trial", _skills(arms)),
         _table(report, "Latency", _latency()),
         *(failures if with_failures else ()),
-        _table(report, "Trajectories", _trajectories(arms)),
+        _table(report, "Steps taken", _trajectories(arms)),
         _table(report, "Constraints", _constraints(arms)),
         _table(report, f"At {report.criteria.volume or 0:,} cases a month", _monthly()),
     )

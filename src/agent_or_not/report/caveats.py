@@ -13,7 +13,7 @@ SHORT_WARNINGS: dict[WarningCode, str] = {
     "cut_replies": "The output cap cut some replies short, so those trials have no score.",
     "dev_cases": "The prompts were tuned on some of these cases, so accuracy may be too high.",
     "some_tags": "The run covers only the cases with certain tags.",
-    "no_recording": "Some tool calls had no recorded result, so real tools may do better.",
+    "no_recording": "Some tool calls had no recorded result, so real tools may differ.",
     "stopped_early": "The run skipped the trials that the verdict did not need.",
     "replayed": "This is a replay, with the recorded timings.",
     "harness_lag": "The machine was busy, so times may be overstated.",

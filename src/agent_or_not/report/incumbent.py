@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from agent_or_not.benchmarks.settings.arm_names import the
 from agent_or_not.benchmarks.statistics.paired import TIE
 from agent_or_not.benchmarks.store.reading import StoredRun
 from agent_or_not.benchmarks.store.traces import ARM
@@ -103,26 +104,26 @@ def _saving(now: float | None, then: float | None) -> float | None:
 
 def keep_or_switch(report: Report, incumbent: Incumbent) -> str:
     """Return the advice as one sentence."""
+    today = the(incumbent.arm) + f" ({ARM})" * (incumbent.arm == ARM)
     if incumbent.action == "switch":
-        return f"Switch from {incumbent.arm} to {incumbent.use}."
+        return f"Switch from {today} to {the(incumbent.use)}."
     if report.verdict.status == "decided":
-        if (choice := report.verdict.choice) != incumbent.arm:
-            return f"Keep {incumbent.arm}: {choice} is not shown to be better, and it uses more."
-        return f"Keep {incumbent.arm}."
+        if (choice := report.verdict.choice or "") != incumbent.arm:
+            return f"Keep {today}: {the(choice)} is not shown to be better, and it uses more."
+        return f"Keep {today}."
     if incumbent.arm in report.verdict.ruled_out:
-        return f"Keep {incumbent.arm} only for now: it is ruled out, but no successor is settled."
+        return f"Keep {today} only for now: it is ruled out, but no successor is settled."
     if (leaning := report.verdict.leaning) and leaning != incumbent.arm:
-        today = f"the traced agent ({ARM})" if incumbent.arm == ARM else incumbent.arm
         return (
-            f"Keep {today} for now. So far {leaning} looks like the better choice, so "
+            f"Keep {today} for now. So far, {the(leaning)} looks like the better choice, so "
             "switch if more cases confirm that."
         )
-    return f"Keep {incumbent.arm} for now: the evidence does not settle a change."
+    return f"Keep {today} for now: the evidence does not settle a change."
 
 
 def switch_effects(report: Report, switch: Switch) -> Iterator[str]:
     """Yield sentences on what a switch would do to spending and to accuracy."""
-    yield f"Switching to {switch.to} would {_spending(switch, report.criteria.volume)}."
+    yield f"Switching to {the(switch.to)} would {_spending(switch, report.criteria.volume)}."
     least, most = switch.gain_at_least, switch.gain_at_most
     if least is None or most is None:
         return

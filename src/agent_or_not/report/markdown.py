@@ -59,7 +59,12 @@ def _workflow(report: Report) -> list[str]:
 
 def escape(text: str) -> str:
     """Return text on one line that Markdown shows as it is."""
-    return _LIST_MARKER.sub(r"\1\\\2", _INLINE.sub(r"\\\g<0>", one_line(text, 10_000)))
+    return _LIST_MARKER.sub(r"\1\\\2", _escape_inline(text))
+
+
+def _escape_inline(text: str) -> str:
+    """Escape text that cannot start a block, as in a table's cell."""
+    return _INLINE.sub(r"\\\g<0>", one_line(text, 10_000))
 
 
 def bullets(sentences: Iterable[str]) -> str:
@@ -79,7 +84,7 @@ def document(*blocks: str) -> str:
 def markdown_table(table: Table) -> str:
     rows = []
     for row in table.rows:
-        cells = [escape(" ".join(cell.lines)) for cell in row.cells]
+        cells = [_escape_inline(" ".join(cell.lines)) for cell in row.cells]
         rows.append([f"**{cells[0]}**"] if row.is_heading else cells)
     headers = [escape(header) for header in table.headers]
     return tabulate(rows, headers, "pipe", disable_numparse=True, colalign=table.alignment)

@@ -4,10 +4,11 @@ Adding cases because a verdict is open is a second look at the results. So every
 the anytime-valid bounds, which are the ones that the number of cases was forecast with.
 """
 
+import os
 import shlex
 from dataclasses import replace
 from itertools import takewhile
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from agent_or_not.benchmarks.load_task import built_in_names
 from agent_or_not.benchmarks.settings.arm_names import kind_of
@@ -37,25 +38,25 @@ def how_to_add_cases(more: int, run: StoredRun, criteria: Criteria, *, finished:
     is_bundled = settings.task in built_in_names() and not settings.data
     if left == 0 and is_bundled:
         return NextStep(
-            f"The task has no cases left. Put {total:,} of your own in a file, and run it with "
+            f"The task has no more cases. Put {total:,} of your own in a file, and run it with "
             "--data FILE --until-decided"
         )
     # The forecast is rough, so cases that are at hand are worth a try if they make up half of it.
     if left is not None and 2 * left < more and not is_bundled:
         if ARM in map(kind_of, manifest.arms):  # A case of that arm is a held-out trace.
             return NextStep(
-                f"Collect traces of about {2 * (more - left):,} more inputs, since only half "
-                "become cases, and run bench audit and bench distil on all your traces"
+                f"Collect traces of about {2 * (more - left):,} more requests, since only half "
+                "become cases. Then repeat bench audit, bench distil and this run"
             )
-        has = f"only {count(left, 'case')}" if left else "no cases"
-        why = f"The task has {has} left, so add {more - left:,} to it and start a new run"
-        return NextStep(why, larger.command())
+        has = f"only {count(left, 'more case')}" if left else "no more cases"
+        why = f"The task has {has}, so add {more - left:,} to it and start a new run"
+        return NextStep(why, run_command(larger))
     stored = replace(
         manifest.criteria, volume=criteria.volume, error_cost_usd=criteria.error_cost_usd
     )
     if not can_resume(run) or (manifest.stopped_early and criteria != stored):
         why = "Start a new run, which takes cases until the verdict is settled or none are left"
-        return NextStep(why, larger.command())
+        return NextStep(why, run_command(larger))
     then = "" if criteria == manifest.criteria else ", and then ask for this report again"
     if left is not None and left < more:
         why = f"Run the task's other {count(left, 'case')}, which may not be enough to decide{then}"
@@ -68,6 +69,17 @@ def loadable_settings(manifest: Manifest) -> Settings | None:
     """Return the run's settings, unless no command can load its task, as when Python built it."""
     task = manifest.settings.task if manifest.settings else ""
     return manifest.settings if PurePath(task).suffix or task in built_in_names() else None
+
+
+def run_command(settings: Settings) -> str:
+    """Return the command for a new run. It names files in this folder without their full paths."""
+
+    def from_here(file: str) -> str:
+        short = file.removeprefix(f"{Path.cwd()}{os.sep}")
+        return file if short.startswith(("-", "~")) else short
+
+    data = settings.data and from_here(str(settings.data))
+    return replace(settings, task=from_here(settings.task), data=data).command()
 
 
 def can_resume(run: StoredRun) -> bool:

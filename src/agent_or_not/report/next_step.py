@@ -15,7 +15,13 @@ from agent_or_not.benchmarks.verdict.constraints import Constraint
 from agent_or_not.benchmarks.verdict.wording import requirement
 from agent_or_not.core.formatting import listing
 from agent_or_not.report.model import ArmReport, NextStep, Report
-from agent_or_not.report.more_cases import can_resume, export, how_to_add_cases, loadable_settings
+from agent_or_not.report.more_cases import (
+    can_resume,
+    export,
+    how_to_add_cases,
+    loadable_settings,
+    run_command,
+)
 
 _LABEL_SAMPLE = 30
 
@@ -112,7 +118,7 @@ def _run_again(mend: str, report: Report, run: StoredRun) -> NextStep:
         return NextStep(f"{mend}, and import the file again", f"{report.command} {out}")
     command = None
     if settings := loadable_settings(run.manifest):
-        command = f"{replace(settings, criteria=report.criteria).command()} {out}"
+        command = f"{run_command(replace(settings, criteria=report.criteria))} {out}"
     return NextStep(f"{mend}, and start a new run", command)
 
 
@@ -122,7 +128,7 @@ def _add_an_arm(report: Report, run: StoredRun) -> NextStep:
     (arm,) = map(kind_of, report.arms)
     mode = ",".join(dict.fromkeys(["pipeline", arm, "agent"]))
     both = replace(settings, mode=mode, order=None, criteria=replace(report.criteria, order=None))
-    return NextStep("Run both one model call and an agent, to have a choice", both.command())
+    return NextStep("Run both one model call and an agent, to have a choice", run_command(both))
 
 
 def _loosen_limits(report: Report, run: StoredRun) -> NextStep:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from agent_or_not.benchmarks.settings.arm_names import short_names
+from agent_or_not.benchmarks.settings.arm_names import short_names, subject
 from agent_or_not.benchmarks.verdict.constraints import Name
 from agent_or_not.core import formatting as units
 from agent_or_not.core.text import count
@@ -23,8 +23,8 @@ _BREAKS: dict[Name, str] = {
 }
 _MARKS = {">=": "a figure that may be higher", "<=": "a figure that may be lower"}
 _SETBACK = (
-    "A setback is a rejected answer or a tool call that went wrong. An arm recovers from it if "
-    "trying again works."
+    "A setback is a rejected answer or a tool call that went wrong. A recovery is a setback that "
+    "the arm then put right."
 )
 _OBSCURE_FAILURES = {
     "unverified": "the answer was rejected, for example for a value that is not in the input",
@@ -153,7 +153,7 @@ def unused_tools(report: Report, names: Sequence[str]) -> list[str]:
     idle = [name for name, own in paths.items() if own and own.no_tool_share == 1]
     if report.workflow:  # Its steps call the tools, and the paths hold only the model's own calls.
         return []
-    return [f"The model never called a tool in the arm {short[name]}." for name in idle]
+    return [f"{subject(short[name])} never called a tool." for name in idle]
 
 
 def explain_setbacks(rows: Sequence[FailureRow]) -> list[str]:

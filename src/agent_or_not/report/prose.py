@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from agent_or_not.benchmarks.arms.registry import find_arm
-from agent_or_not.benchmarks.settings.arm_names import short_names
+from agent_or_not.benchmarks.settings.arm_names import short_names, subject, the
 from agent_or_not.benchmarks.verdict.economics import BreakEven, RandomMix
 from agent_or_not.core import formatting as units
 from agent_or_not.core.text import count, one_line
@@ -40,21 +40,27 @@ def described_arms(report: Report) -> dict[str, str | None]:
 
 def difference(comparison: Comparison) -> str:
     """Describe one arm against its baseline: accuracy, agreement and spending."""
-    arm, baseline, same = comparison.arm, comparison.baseline, comparison.agreement
+    arm, baseline, same = subject(comparison.arm), the(comparison.baseline), comparison.agreement
     rest = _by_labels(comparison) + _ratios(comparison)
     if comparison.difference is None or comparison.difference_ci is None:
         if same is None:
             return f"{arm} and {baseline} have no scored case in common."
         share = units.percent(same)
         return f"{arm} gives the same answer as {baseline} on {share} of the cases.{rest}"
+    sure = units.confidence(comparison.confidence)
+    least, most = map(units.signed_points, comparison.difference_ci)
     ties = comparison.cases - comparison.wins - comparison.losses
     return (
-        f"{arm} against {baseline}, on the same {count(comparison.cases, 'case')}: accuracy "
-        f"differs by {units.signed_points(comparison.difference)} "
-        f"({units.span(comparison.difference_ci, units.signed_points)}, with "
-        f"{units.confidence(comparison.confidence)} confidence in each bound). It is better on "
-        f"{comparison.wins:,}, worse on {comparison.losses:,} and equal on {ties:,}."
-        + (f" They give the same answer on {units.percent(same)}." if same is not None else "")
+        f"{arm} was compared with {baseline} on {count(comparison.cases, 'case')}. It is better on "
+        f"{comparison.wins:,}, worse on {comparison.losses:,} and equal on {ties:,}. Its gain in "
+        "accuracy is "
+        f"{units.signed_points(comparison.difference)}. We are {sure} sure that the true gain is "
+        f"at least {least}, and {sure} sure that it is at most {most}."
+        + (
+            f" The two give the same answer in {units.percent(same)} of the cases."
+            if same is not None
+            else ""
+        )
         + rest
     )
 
@@ -74,15 +80,11 @@ def _ratios(comparison: Comparison) -> str:
         "time": comparison.latency_ratio,
     }
     ratios = [
-        f"{_times(ratio.value)} the {name} ({units.span(ratio.ci, _times)})"
-        for name, ratio in named.items()
-        if ratio
+        f"{units.amount(each.value)} times the {name} (likely {units.span(each.ci, units.amount)})"
+        for name, each in named.items()
+        if each
     ]
     return f" It takes {units.listing(ratios)}." if ratios else ""
-
-
-def _times(ratio: float) -> str:
-    return f"{units.amount(ratio)}x"
 
 
 def method(report: Report) -> str:
@@ -156,9 +158,10 @@ def _reasoning(report: Report) -> Iterator[str]:
 def _by_tag(verdicts: dict[str, TagVerdict]) -> str:
     groups: dict[str, list[str]] = {}
     for tag, own in sorted(verdicts.items(), key=lambda item: item[1].status):
+        arm = the(own.choice or own.leaning or "")
         result = {
-            "decided": f"the verdict is decided for {own.choice}",
-            "undecided": f"the verdict is open, and leans to {own.choice or own.leaning}",
+            "decided": f"the verdict is decided for {arm}",
+            "undecided": f"the verdict is open, and leans to {arm}",
             "withheld": "there is no verdict",
         }[own.status]
         groups.setdefault(result, []).append(f"{one_line(tag, 40)} ({count(own.cases, 'case')})")
@@ -172,7 +175,7 @@ def workflow(report: Report) -> str:
     """Return the caption of the workflow's drawing."""
     assert report.workflow is not None
     shares = [
-        f" {name} handed {count(handed.escalated, 'trial')} to the agent "
+        f" {subject(name)} handed {count(handed.escalated, 'trial')} to the agent "
         f"({units.percent(handed.rate)})."
         for name, arm in report.arms.items()
         if name in report.workflow.arms and (handed := arm.escalation)
@@ -192,8 +195,8 @@ def economics(report: Report) -> Iterator[str]:
 def break_even(point: BreakEven, error_cost_usd: float | None) -> str:
     """Say what a wrong answer must cost for the costlier of two arms to pay for itself."""
     extra = (
-        f"{point.dearer} costs {units.usd(point.extra_cost_per_case_usd)} a case more than "
-        f"{point.cheaper}"
+        f"{subject(point.dearer)} costs {units.usd(point.extra_cost_per_case_usd)} a case more "
+        f"than {the(point.cheaper)}"
     )
     best, worst = point.error_cost_range_usd
     if best is None:
@@ -225,25 +228,27 @@ def _random_mix(name: str, mix: RandomMix) -> str:
     result = "beats" if low > 0 else "loses to" if high < 0 else "cannot be told apart from"
     match = "the same" if mix.same_cost else "the nearest"
     return (
-        f"{name} {result} picking pipeline or agent at random, at {match} {mix.basis}. Sending a "
+        f"{subject(name)} {result} picking the pipeline or the agent at random, at {match} "
+        f"{mix.basis}. Sending a "
         f"random {units.percent(mix.agent_share)} of the cases to the agent would give an "
-        f"accuracy of {units.percent(mix.accuracy)}, and {name} differs from that by "
+        f"accuracy of {units.percent(mix.accuracy)}, and {the(name)} differs from that by "
         f"{units.signed_points(mix.difference)} "
         f"({units.span(mix.difference_ci, units.signed_points)})."
     )
 
 
 def _dominant_path(name: str, paths: Paths) -> str:
-    habit = "took the same path" if paths.commonest else "used no tool"
+    habit = "called the same tools in the same order" if paths.commonest else "used no tool"
     accuracy = paths.commonest_accuracy
-    scored = "" if accuracy is None else f" (accuracy {units.percent(accuracy)} on those)"
-    steps = " -> ".join([*paths.commonest, "one model call"])
-    advice = (
-        f"The pipeline to write: {steps}." if paths.commonest else "A single call does the same."
-    )
+    scored = "" if accuracy is None else f", with an accuracy of {units.percent(accuracy)} in those"
+    advice = "One model call would do the same work."
+    if paths.commonest:
+        steps = " -> ".join([*paths.commonest, "one model call"])
+        advice = f"Plain code could do the same, with these steps: {steps}."
+    alike = round(paths.commonest_share * paths.trials)
     return (
-        f"{name} looks like a pipeline in disguise: it {habit} in "
-        f"{units.percent(paths.commonest_share)} of {count(paths.trials, 'trial')}{scored}. "
+        f"{subject(name)} looks like a pipeline in disguise: it {habit} in "
+        f"{alike:,} of its {count(paths.trials, 'trial')}{scored}. "
         + advice
         + " Before you replace it, read the trials in which it did something else."
         * (paths.distinct > 1)

@@ -9,7 +9,14 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from agent_or_not.benchmarks.arms.registry import find_arm
-from agent_or_not.benchmarks.settings.arm_names import kind_of, model_of, short_model, short_names
+from agent_or_not.benchmarks.settings.arm_names import (
+    kind_of,
+    model_of,
+    short_model,
+    short_names,
+    subject,
+    the,
+)
 from agent_or_not.benchmarks.store.traces import ARM
 from agent_or_not.core import formatting as units
 from agent_or_not.core.text import count
@@ -98,7 +105,7 @@ def _subject(report: Report) -> str:
     )
     arms = "1 arm (way" if len(report.arms) == 1 else f"{len(report.arms)} arms (ways"
     cases = count(report.cases, "imported case" if report.is_imported else "case")
-    return f"{report.task}: {arms} to do the task) on {cases}{f', with {on}' if on else ''}"
+    return f"Task {report.task}: {arms} to do it) on {cases}{f', with {on}' if on else ''}"
 
 
 def _headline(report: Report) -> Iterator[str]:
@@ -154,15 +161,16 @@ def _in_words(report: Report) -> str:
     name = report.verdict.leaning or ""
     if not (words := _what_it_is(report, name)):
         what = report.arms[name].description if report.is_imported else None
-        return f"{name} ({what})" if what and len(what) <= _LONGEST_ASIDE else name
+        return f"{the(name)} ({what})" if what and len(what) <= _LONGEST_ASIDE else the(name)
     return words if words.endswith(name) else f"{words} ({name})"
 
 
 def _rival_in_words(report: Report, arm: str, rival: str | None) -> str:
     """Return what the rival is, in brackets, unless its name or the headline has said that."""
-    is_plain = not rival or kind_of(rival) == kind_of(arm) or _is_agent(rival)
-    words = None if is_plain else _what_it_is(report, rival or "")
-    return f" ({words})" if words else ""
+    if rival is None or kind_of(rival) == kind_of(arm) or _is_agent(rival):
+        return ""
+    words = _what_it_is(report, rival)
+    return f" ({words})" if words and not words.endswith(rival) else ""
 
 
 def _accuracy(report: Report, pair: list[_Named], rival_is: str) -> Iterator[str]:
@@ -171,7 +179,7 @@ def _accuracy(report: Report, pair: list[_Named], rival_is: str) -> Iterator[str
         why = "the cases have no labels" if arm.unlabelled else "it has no scored case"
         if arm.labelled_outside_sample:
             why = "only cases where the arms differ have labels"
-        yield f"How often {name} is right is not known, because {why}."
+        yield f"How often {the(name)} is right is not known, because {why}."
         if arm.unlabelled and rivals:
             yield "Arms that agree on an answer may still be wrong."
         return
@@ -182,18 +190,18 @@ def _accuracy(report: Report, pair: list[_Named], rival_is: str) -> Iterator[str
     def of_rival(share: float | None, rival: _Named, what: str = "") -> str:
         same = rival.figures.cases == arm.cases
         fewer = "" if same else f" on {count(rival.figures.cases, 'case')}"
-        return f", against {units.percent(share or 0)} for {rival.name}{what}{fewer}"
+        return f", against {units.percent(share or 0)} for {the(rival.name)}{what}{fewer}"
 
     right = f"right in {units.percent(arm.success_rate or 0)} of {cases}"
     if any(has_partial_credit(each.figures) for each in pair):
         scores = "".join(of_rival(each.figures.accuracy, each, rival_is) for each in rivals)
         wholly = "".join(of_rival(each.figures.success_rate, each) for each in rivals)
-        yield f"{name} scores {units.percent(arm.accuracy)} ({interval}){scores}."
-        yield "The verdict uses these scores, which give partial credit."
-        yield f"{name} is wholly {right}{wholly}."
+        yield f"{subject(name)} scores {units.percent(arm.accuracy)} ({interval}){scores}."
+        yield "The verdict uses these scores, which give credit for a partly right answer."
+        yield f"{subject(name)} is wholly {right}{wholly}."
     else:
         wholly = "".join(of_rival(each.figures.success_rate, each, rival_is) for each in rivals)
-        yield f"{name} is {right} ({interval}){wholly}."
+        yield f"{subject(name)} is {right} ({interval}){wholly}."
 
 
 def _cost(report: Report, pair: list[_Named]) -> Iterator[str]:
@@ -212,34 +220,35 @@ def _cost(report: Report, pair: list[_Named]) -> Iterator[str]:
         return f"{'' if own.usage_complete else 'at least '}{own.tokens_per_case:,.0f}{unit}"
 
     if arm.cost_per_case_usd is not None and any(own.cost_per_case_usd for _, own in pair):
-        against = (f", against {money(own) or 'an unknown sum'} for {who}" for who, own in rivals)
-        yield f"{name} costs {money(arm, ' a case')}{''.join(against)}."
+        against = (
+            f", against {money(own) or 'an unknown sum'} for {the(who)}" for who, own in rivals
+        )
+        yield f"{subject(name)} costs {money(arm, ' a case')}{''.join(against)}."
     elif used := tokens(arm, " tokens a case"):
-        against = (f", against {tokens(own)} for {who}" for who, own in rivals if tokens(own))
-        yield f"{name} uses {used}{''.join(against)}."
+        against = (f", against {tokens(own)} for {the(who)}" for who, own in rivals if tokens(own))
+        yield f"{subject(name)} uses {used}{''.join(against)}."
         if arm.cost_per_case_usd is None:
             yield "The model's price is not known."
     else:
-        yield f"The cost of {name} is not known."
+        yield f"The cost of {the(name)} is not known."
         known = ((who, tokens(own, " tokens a case")) for who, own in rivals)
-        yield from (f"{who} uses {amount}." for who, amount in known if amount)
+        yield from (f"{subject(who)} uses {amount}." for who, amount in known if amount)
     is_uncounted = any(not (tokens(own) or money(own)) for _, own in pair)
     if rivals and is_uncounted and all(own.calls_per_case for _, own in pair):
         ours, theirs = (units.amount(own.calls_per_case or 0) for _, own in pair)
         calls = f"{ours} model call{'s' * (ours != '1')}"
-        yield f"{name} makes {calls} a case, against {theirs} for {rivals[0].name}."
+        yield f"{subject(name)} makes {calls} a case, against {theirs} for {the(rivals[0].name)}."
 
 
 def _time(pair: list[_Named]) -> str:
     (name, arm), *rivals = pair
     if arm.latency_p95_s is None:
-        return f"The time of {name} was not measured."
+        return f"The time of {the(name)} was not measured."
     others = "".join(
-        f", and {own.spell_latency(own.latency_p95_s)} with {who}"
+        f", against {own.spell_latency(own.latency_p95_s)} for {the(who)}"
         for who, own in rivals
         if own.latency_p95_s is not None
     )
     what = "replies" if arm.conversation_turns else "cases"
-    return (
-        f"95% of {what} finish within {units.seconds(arm.latency_p95_s)} (P95) with {name}{others}."
-    )
+    within = units.seconds(arm.latency_p95_s)
+    return f"{subject(name)} finishes 95% of {what} within {within} (P95){others}."

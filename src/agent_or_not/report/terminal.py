@@ -115,7 +115,7 @@ def _layouts(report: Report, summary: Summary) -> Iterator[str]:
         for spacing, failing in ((2, most), (2, 2), (1, most), (1, 2), (1, 0), (0, 0)):
             yield _layout(report, summary, most, failing=failing, notes=notes, spacing=spacing)
     for rows in range(most, 1, -1):
-        yield _layout(report, summary, rows, failing=0, notes=0, spacing=0, kinds=2)
+        yield _layout(report, summary, rows, failing=0, notes=0, spacing=0, is_tightest=True)
 
 
 def _layout(
@@ -126,15 +126,15 @@ def _layout(
     failing: int,
     notes: int,
     spacing: int,
-    kinds: int = _MOST_FAILURE_KINDS,
+    is_tightest: bool = False,
 ) -> str:
     """Return the summary with so many `rows` of arms, rows of arms' failures, and `notes`.
 
     A `spacing` of 2 has all the blank lines and rules, 1 has a few blank lines, and 0 has none.
-    Without rows of failures, one sentence lists so many `kinds` of them.
+    Without rows of failures, one sentence lists them. The tightest form lists only two kinds.
     """
     figures, roomy = overview(report, arms_to_show(report, summary, rows)), spacing == 2
-    is_tightest = kinds < _MOST_FAILURE_KINDS
+    kinds = 2 if is_tightest else _MOST_FAILURE_KINDS
     idle = [] if is_tightest else unused_tools(report, arms_to_show(report, summary, 2))
     failed = failure_rows(report, arms_to_show(report, summary, failing))
     failures, kinds = _failures(failed, rule=roomy) if failing else (_pooled(failed, kinds), kinds)
@@ -142,14 +142,13 @@ def _layout(
     meanings += [*explain_setbacks(failed if failing else ()), *explain_failures(failed, kinds)]
     hidden = {"other arm": len(report.arms) - rows, "note": len(_notes(report)) - notes}
     left_out = [count(n, what) for what, n in hidden.items() if n]
-    rest = listing([*left_out, "every figure"]) if left_out else "more"
+    rest = listing([*left_out, "all figures"]) if left_out else "more"
     end = [_wrap(" ".join(meanings)), *map(_note, _notes(report)[:notes])]
     if roomy:
         end.append(f"For {rest}: {shlex.join(['bench', 'report', report.run, '--details'])}")
         end.append(f"For a page: {shlex.join(['bench', 'view', report.run])}")
     else:
-        how = "give the run's folder to bench report --details or bench view"
-        end.append(_wrap(f"For {rest}, {how}."))
+        end.append(_wrap(f"To see {rest}, use bench report --details or bench view on this run."))
     wide, narrow = "\n" * (1 + bool(spacing)), "\n" * (1 + roomy)
     top = narrow.join([_wrap(summary.subject), five_parts(summary)])
     bottom = narrow.join(filter(None, [failures, "\n".join(filter(None, end))]))
@@ -191,8 +190,8 @@ def _recoveries(row: FailureRow) -> str:
     if not row.setbacks:
         return f"Recoveries: {row.recovered}."
     return (
-        f"Recoveries: the arms got past {row.recoveries:,} of the {count(row.setbacks, 'error')} "
-        "that they met on the way, such as a rejected answer. A trial can meet several."
+        f"Recoveries: the arms had {count(row.setbacks, 'setback')}, such as a rejected answer, "
+        f"and put {row.recoveries:,} right by trying again."
     )
 
 

@@ -6,7 +6,7 @@ from agent_or_not.report.table import Table
 
 _TERMS = {
     "Wrong and caught": "The arm was wrong or gave no answer, and nothing was delivered.",
-    "Wrong and accepted": "A wrong answer passed every check. These are the silent errors.",
+    "Wrong and accepted": "The share of trials whose wrong answer passed every check unnoticed.",
     "Accuracy before checks": "What accuracy would be if rejected answers were scored too.",
     "pass^": "The share of cases that are right every time, in that many repeats.",
     "Precision": "Of the table cells and list items that were given, the share that is right.",
@@ -15,6 +15,7 @@ _TERMS = {
     "Judge's": "What the model that scores free text spent. It is in no other figure.",
     "P50": "The median time for a case. P95 is the time within which 95% of cases finish.",
     "Escalated": "The share of trials that fixed code handed over to the agent.",
+    "Wrong, not escalated": "Trials in which fixed code went wrong, and did not hand over.",
     "Distinct tool paths": "How many different sequences of tools the model chose.",
     "Flagged repeated_reads": "Trials that read the same thing again.",
     "Flagged flailing": "Trials with three steps of failed tool calls.",

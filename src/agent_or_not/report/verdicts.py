@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from agent_or_not.benchmarks.settings.arm_names import kind_of
+from agent_or_not.benchmarks.settings.arm_names import kind_of, subject
 from agent_or_not.benchmarks.settings.criteria import Criteria
 from agent_or_not.benchmarks.statistics.intervals import Method
 from agent_or_not.benchmarks.store.reading import StoredRun
@@ -61,7 +61,7 @@ def verdict_of(
         and criteria.has_constraints
         and not decision.ranking
     ):
-        main.append(f"{ranking.cheapest} also meets your limits, and costs less.")
+        main.append(f"{subject(ranking.cheapest)} also meets your limits, and costs less.")
     if is_audit := run.manifest.kind.is_from_traces:
         main = sentences = [_ONLY_AN_AUDIT]
     return Verdict(
@@ -175,8 +175,9 @@ def with_caution(verdict: Verdict, arms: Mapping[str, ArmReport]) -> Verdict:
     share = f"{percent(rates[name])} of {count(arms[name].cases, 'case')}"
     if not unfit:
         only = "only " * (rates[name] > 0)
-        others = ", and no other arm does better" * (rates[name] == max(rates.values()))
-        return replace(verdict, caution=f"{name} is wholly right in {only}{share}{others}.")
+        is_best = rates[name] == max(rates.values())
+        who = "Even the best arm" if is_best else subject(name)
+        return replace(verdict, caution=f"{who} is wholly right in {only}{share}.")
     none = "Neither arm" if len(arms) == 2 else "No arm"
     caution = f"{none} is fit to use: the best is wholly right in {share}."
     return replace(verdict, caution=caution, no_arm_is_fit=True)

@@ -87,8 +87,8 @@ def _about_how_it_was_run(report: Report, manifest: Manifest) -> Iterator[Report
         if trials := arm.flags.get(NO_RECORDING):
             yield ReportWarning(
                 "no_recording",
-                f"In {count(trials, 'trial')}, {name} made a call that has no recording, and got "
-                "an error in place of a result. With the real tools it may do better.",
+                f"In {count(trials, 'trial')}, {name} made a call that has no recording, and so "
+                "got no result. With the real tools it may be more accurate, and use more tokens.",
             )
     if manifest.guessed_encodings:
         yield ReportWarning(

@@ -73,6 +73,7 @@ def test_no_code_outside_the_registry_tests_for_the_name_of_an_arm():
         "benchmarks/arms/registry.py",
         "benchmarks/arms/built_in.py",
         "benchmarks/running/task_changes.py",
+        "benchmarks/settings/arm_names.py",  # It only puts the names into words.
         "benchmarks/store/manifest.py",
         "benchmarks/store/cross_checks.py",
     }

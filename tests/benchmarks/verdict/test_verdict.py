@@ -191,7 +191,7 @@ def test_constraints(tmp_path, criteria, expected):
 def test_a_constraint_that_the_data_cannot_settle(tmp_path, cases, agent, criteria):
     verdict = report_on(tmp_path, duel(cases, 0, 0, 0, FAST, agent), **criteria).verdict
     assert verdict.status == "undecided"
-    assert "cannot settle whether agent" in verdict.reason
+    assert "cannot settle whether the agent" in verdict.reason
     assert (verdict.more_cases is not None) == (cases == 58)
 
 

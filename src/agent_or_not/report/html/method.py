@@ -74,7 +74,7 @@ def facts(report: Report, manifest: Manifest) -> Iterator[tuple[str, str]]:
         if model.hardware:
             yield "Hardware", "; ".join(model.hardware)
     if settings := manifest.settings:
-        size = f"{count(len(manifest.cases), 'case')} from the split {settings.split}"
+        size = f"{count(len(manifest.cases), 'case')} from the task's “{settings.split}” split"
         repeats = f", each run {manifest.repeats} times" * (manifest.repeats > 1)
         yield "Sample", f"{size}{repeats}, with seed {settings.seed}"
         if settings.tags:
