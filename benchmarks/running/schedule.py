@@ -86,8 +86,8 @@ def select(
             notes.append(f"Running {count(len(chosen), 'case')} {takes}")
     if settings.split == "test" and len(pool) < len(cases):
         notes.append(
-            f"The task sets {count(len(cases) - len(pool), 'other case')} aside for tuning "
-            "prompts (--split dev)."
+            f"The task has another {count(len(cases) - len(pool), 'case')}, which it keeps for "
+            "tuning prompts (--split dev)."
         )
     return Selection(pool[:limit], limit, notes, TIME_LIMIT_S if timed else None, len(pool))
 

@@ -24,7 +24,7 @@ CASES_READ_DIFFERENTLY = (
 
 RECORDED_TOOLS = (
     "The tools answered from a recording, and did not run. Real tools may take more or less "
-    "time. To connect them, see docs/audits.md#connecting-real-tools."
+    "time. The first lines of the task file say how to connect them."
 )
 """The note of a run on a distilled task, which cannot solve new inputs as it is."""
 

@@ -87,6 +87,7 @@ def test_the_first_case_always_ends_and_a_fast_machine_runs_the_whole_sample(
         report, said = in_process(server, *FIRST)
     assert report["cases"] == (1 if limit_s < 1 else planned) == len(server.requests) / 2
     assert ("ran out of time" in json.dumps(report)) == (limit_s < 1)
+    assert (f"1 of its {planned} cases" in said) == (limit_s < 1)
     assert said.count(" | agent ") == min(report["cases"], 20)
 
 

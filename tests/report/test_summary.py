@@ -110,7 +110,7 @@ def test_nine_arms_all_have_a_row_and_their_failures_are_counted(tmp_path):
     report = report_on(tmp_path, grid())
     screen = render(report, "table")
     assert len(re.findall(r"(?m)^\w+@model-\db +\d+% +[\d,]+ +\$[\d.]+ +\d+ s", screen)) == 9
-    assert re.search(r"\b540 setbacks.* 180 right", flat(screen))
+    assert re.search(r"\b180 of 540 setbacks", flat(screen))
     assert re.search(r"\d+ invalid_output", screen)
 
 

@@ -225,8 +225,8 @@ def doubts(held: HeldOut, other_splits: Sequence[float]) -> Iterator[str]:
     if other_splits:
         shares = units.listing([percent(share) for share in sorted(other_splits)])
         yield (
-            f"In {count(len(other_splits), 'more test')}, each on another half of the traces, a "
-            f"workflow matched the agent on {shares}."
+            f"In {count(len(other_splits), 'more test')}, each with the traces split in two "
+            f"at random again, a workflow matched the agent on {shares}."
         )
         found = finding_at(statistics.median_low(other_splits))
         is_unanimous = {*map(finding_at, other_splits)} == {found}

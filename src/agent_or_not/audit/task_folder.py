@@ -72,6 +72,13 @@ _HEADER = """\
 #    something needs the decorator @tool(risk="write"), and an entry in `permissions`.
 #      Task(..., workflow=steps, tools=[find, refund], permissions={"refund": "allow"})
 """
+_COMMENTS = {
+    "shortcuts": "# Look-ups that code makes for an agent, as soon as an earlier result allows.\n",
+    "variants": (
+        "# Further arms, which you can name in --mode. Each is the arm under `arm`, with the\n"
+        "# shortcuts turned on. A workflow uses them only after it has handed over to the agent.\n"
+    ),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -245,7 +252,7 @@ def _write(
         if call_bounds(learned.workflow).hands_over and learned.finding != "agent":
             variants["workflow-shortcuts"] = {"arm": "workflow", "shortcuts": True}
         task |= {"shortcuts": shortcuts_as_data(shortcuts), "variants": variants}
-    parts = [_HEADER, *(as_yaml({key: value}) for key, value in task.items())]
+    parts = [_HEADER, *(_COMMENTS.get(k, "") + as_yaml({k: value}) for k, value in task.items())]
     (folder / TASK).write_text(as_text("\n".join(parts)), "utf-8")
     notes = []
     if any(spec.get("match") == "contains" for spec in fields.values()):

@@ -63,13 +63,16 @@ def run(
         refuse_one_arm(plan.arms)
     in_full = details or as_json  # Then there is no screen to fit.
     bar = CaseResults(plan.time_limit_s, details=in_full)
+    sample = len(plan.cases) if plan.time_limit_s else 0
     with _noting_warnings() as warnings:
-        stored, more = run_plan(plan, out, bar), plan.time_limit_s and 2 * len(plan.cases)
+        stored = run_plan(plan, out, bar)
     del plan  # The report needs the memory that the cases took.
+    if (done := len(stored.manifest.cases)) < sample:
+        bar.tell(f"The run stopped early, after {done} of its {count(sample, 'case')}.")
     closing = _comparison_with_recording(stored, details=in_full)
-    if more and in_full:
+    if sample and in_full:
         path = shlex.quote(str(stored.path))
-        closing.append(f"To add cases to this run: bench resume {path} --limit {more}")
+        closing.append(f"To add cases to this run: bench resume {path} --limit {2 * sample}")
     others = bar.lines + screen_lines(*early_warnings, *warnings)
     show_run(stored, as_json, *closing, details=details, gate=gate, other_lines=others)
 

@@ -137,7 +137,10 @@ def _consequences(report: Report, summary: Summary) -> Iterator[str]:
             yield " ".join(switch_effects(report, switch))
     elif (delivery := report.arms[choice].delivery) and delivery.wrong_accepted:
         share = units.percent(delivery.wrong_accepted)
-        yield f"In {share} of cases, {the(choice)} returns a wrong answer with no sign of an error."
+        yield (
+            f"In {share} of this run's trials, {the(choice)} returned a wrong answer with no sign "
+            "of an error."
+        )
     for comparison in report.comparisons if choice else ():
         if comparison.break_even and {comparison.arm, comparison.baseline} == pair:
             yield prose.break_even(comparison.break_even, report.criteria.error_cost_usd)

@@ -23,8 +23,8 @@ _BREAKS: dict[Name, str] = {
 }
 _MARKS = {">=": "a figure that may be higher", "<=": "a figure that may be lower"}
 _SETBACK = (
-    "A setback is a rejected answer or a tool call that went wrong. A recovery is a setback that "
-    "the arm then put right."
+    "A setback is a rejected answer or a tool call that went wrong. It counts as a recovery if "
+    "the arm then overcomes it."
 )
 _OBSCURE_FAILURES = {
     "unverified": "the answer was rejected, for example for a value that is not in the input",

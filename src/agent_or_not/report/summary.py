@@ -197,7 +197,7 @@ def _accuracy(report: Report, pair: list[_Named], rival_is: str) -> Iterator[str
         scores = "".join(of_rival(each.figures.accuracy, each, rival_is) for each in rivals)
         wholly = "".join(of_rival(each.figures.success_rate, each) for each in rivals)
         yield f"{subject(name)} scores {units.percent(arm.accuracy)} ({interval}){scores}."
-        yield "The verdict uses these scores, which give credit for a partly right answer."
+        yield "The verdict uses these scores, which give partial credit."
         yield f"{subject(name)} is wholly {right}{wholly}."
     else:
         wholly = "".join(of_rival(each.figures.success_rate, each, rival_is) for each in rivals)

@@ -140,9 +140,8 @@ def _layout(
     failures, kinds = _failures(failed, rule=roomy) if failing else (_pooled(failed, kinds), kinds)
     meanings = [*summary.definitions, *idle, *explain_marks(figures)]
     meanings += [*explain_setbacks(failed if failing else ()), *explain_failures(failed, kinds)]
-    hidden = {"other arm": len(report.arms) - rows, "note": len(_notes(report)) - notes}
-    left_out = [count(n, what) for what, n in hidden.items() if n]
-    rest = listing([*left_out, "all figures"]) if left_out else "more"
+    left_out = [count(len(report.arms) - rows, "other arm")] * (rows < len(report.arms))
+    rest = listing([*left_out, *["notes"] * (notes < len(_notes(report))), "more"])
     end = [_wrap(" ".join(meanings)), *map(_note, _notes(report)[:notes])]
     if roomy:
         end.append(f"For {rest}: {shlex.join(['bench', 'report', report.run, '--details'])}")
@@ -189,10 +188,7 @@ def _pooled(rows: Sequence[FailureRow], kinds: int) -> str:
 def _recoveries(row: FailureRow) -> str:
     if not row.setbacks:
         return f"Recoveries: {row.recovered}."
-    return (
-        f"Recoveries: the arms had {count(row.setbacks, 'setback')}, such as a rejected answer, "
-        f"and put {row.recoveries:,} right by trying again."
-    )
+    return f"Recoveries: the arms overcame {row.recovered}, such as rejected answers."
 
 
 def _compact(table: Table, *, rule: bool) -> str:
