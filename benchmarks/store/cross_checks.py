@@ -154,4 +154,12 @@ def _charged_as_in_service(trial: Trial, *, short: bool) -> Trial:
         cached_tokens=charge.cached_tokens,
         cache_write_tokens=charge.cache_write_tokens,
     )
-    return replace(trial, usage=usage, cost_usd=charge.cost_usd, billed_usd=trial.cost_usd)
+    # Such a cost holds a discount that production would not get, so it is only a lower bound.
+    is_discounted = caching.warmed and caching.is_cost_as_billed
+    return replace(
+        trial,
+        usage=usage,
+        usage_complete=trial.usage_complete and not is_discounted,
+        cost_usd=charge.cost_usd,
+        billed_usd=trial.cost_usd,
+    )

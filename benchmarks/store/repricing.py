@@ -118,7 +118,9 @@ def _priced_trial(trial: Trial, entries: Sequence[Entry], prices: Prices) -> Tri
             replace(charge, cost_usd=_in_service_usd(state.cost_usd, billed, charge, prices))
             for charge in (caching.long_prefixes, caching.all_prefixes)
         )
-        caching = replace(caching, long_prefixes=long_prefixes, all_prefixes=all_prefixes)
+        caching = replace(
+            caching, long_prefixes=long_prefixes, all_prefixes=all_prefixes, is_cost_as_billed=False
+        )
         seen = replace(seen, caching=caching)
     return replace(trial, cost_usd=state.cost_usd, shared=state.shared, circumstances=seen)
 

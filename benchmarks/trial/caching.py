@@ -71,8 +71,7 @@ class ServiceCache:
     ) -> Caching | None:
         """`text` is the case's input, of which other cases share the first `shared_chars`."""
         endpoint, usage = self._endpoints[model], trial.usage
-        priced = endpoint.prices is not None or trial.cost_usd is None
-        if not priced or (usage.cached_tokens is None and endpoint.prices is None):
+        if usage.cached_tokens is None and endpoint.prices is None:
             return None
         calls = list(_calls(entries))
         others = [prompt for other, prompt in self._recent[trial.arm] if other != text]
@@ -102,6 +101,7 @@ class ServiceCache:
                 (each.cached_tokens or 0) > 1.2 * tokens + slack
                 for each, tokens in zip(billed, reusable, strict=True)
             ),
+            is_cost_as_billed=endpoint.prices is None and trial.cost_usd is not None,
         )
 
 

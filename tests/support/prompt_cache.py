@@ -15,6 +15,7 @@ class CachingServer(ChatServer):
         self.window = window
         self.blocks = set()
         self.usages = []
+        self.states_cost = False
 
     def _serve(self, handler, body, reply):
         offer = json.dumps(body.get("tools") or body.get("response_format") or "")
@@ -30,6 +31,9 @@ class CachingServer(ChatServer):
             "completion_tokens": 10,
             "prompt_tokens_details": {"cached_tokens": cached * (cached >= MINIMUM_TOKENS)},
         }
+        if self.states_cost:
+            discount = 0.9 * usage["prompt_tokens_details"]["cached_tokens"]
+            usage["cost"] = (usage["prompt_tokens"] + 10 - discount) / 100_000
         self.usages.append(usage)
         message = {"role": "assistant", "content": None, **reply(body, kept)}
         choice = {"message": message, "finish_reason": "stop"}

@@ -64,6 +64,8 @@ class Caching:
     """Whether the provider is known, or was seen in this trial, to cache shorter prefixes."""
     warmed: bool = False
     """Whether the provider had the case's own text cached, so that the latency may be too low."""
+    is_cost_as_billed: bool = False
+    """Whether the provider gave a cost but no prices, so that the charges could not correct it."""
 
 
 @dataclass(frozen=True, kw_only=True)

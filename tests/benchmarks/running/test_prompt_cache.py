@@ -155,6 +155,21 @@ def test_latency_from_a_warm_cache_cannot_meet_a_limit(tmp_path):
     ]
 
 
+def test_a_stated_cost_with_a_discount_that_only_a_benchmark_gets_is_a_lower_bound(tmp_path):
+    write_task(tmp_path)
+    (tmp_path / "bench.toml").unlink()
+    with CachingServer(two_turns) as server:
+        server.states_cost = True
+        cold, warm = (run(tmp_path, server, "--out", name) for name in ("cold", "warm"))
+    (tmp_path / "bench.toml").write_text(PRICES)
+    repriced = bench_json("report", "warm", "--reprice", cwd=tmp_path)
+    for report, is_complete in ((cold, True), (warm, False), (repriced, True)):
+        assert {arm["cost_complete"] for arm in report["arms"].values()} == {is_complete}
+    assert costs(warm)["pipeline"] < 0.5 * costs(cold)["pipeline"]
+    assert "warm_cache" in str(warm["warnings"])
+    assert costs(repriced) == pytest.approx(costs(cold), rel=0.05)
+
+
 def test_the_first_question_on_a_document_pays_for_it():
     inputs = ["Q: lease, rent?", "Q: loan, rate?", "Q: lease, term?", "Q: loan, rate?"]
     assert shared_openings(inputs) == [4, 4, len("Q: lease, "), 4]
