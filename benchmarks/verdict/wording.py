@@ -163,7 +163,7 @@ def _withheld(
             yield from (missing_trials(a) for a in arms if a.name in names and too_many_missing(a))
             yield (
                 f"With over {MAX_MISSING_SHARE:.0%} of an arm's results unknown, the arms cannot "
-                "be compared: the rest may be the easy cases."
+                "be compared: the scored cases may be the easy ones."
             )
         case "flawed":
             yield from explain(decision.flaws, arms)
@@ -254,6 +254,9 @@ def _gains_too_little(claim: Claim, margin: float) -> str:
         return f"{arm} is at least {most} less accurate than {baseline}."
     if not claim.holds and (so_far := _so_far(claim)):
         return f"{so_far}, but it could really be up to {most} ahead. A {needed}."
+    if claim.holds and gain.value is not None and gain.value < 0 < gain.at_most:
+        best = f"Allowing for chance, it is at most {most} better"
+        return f"{arm} scored less than {baseline}. {best}. A {needed}."
     gains = "is at most" if claim.holds else "may be up to"
     return f"{arm} {gains} {most} more accurate than {baseline}, and a {needed}."
 

@@ -28,7 +28,7 @@ agentic-kie-evals:
       lacked: Pictures of the pages, which did not measurably help the agent
       featured: true
       caveats:
-        - We copied the results case by case, and could check only their totals.
+        - The results were copied case by case. Only their totals could be checked against the source's own table.
         - We took the model's name from the source's script, run_benchmark.py.
         - >-
           The source's other models score, in one call and as an agent: Claude 85.7% and 85.9%,

@@ -104,9 +104,9 @@ class ToolEffects:
         if self.writes:
             names = ", ".join(one_line(tool, 80) for tool in self.writes)
             yield (
-                f"These tools are taken to change data: {names}. Code calls them only where that "
-                "was right in every test trace. If some only read, name them to bench audit or "
-                "bench distil with --reads TOOL,TOOL."
+                f"These tools may change data: {names}. Shortcuts never call them, and a workflow "
+                "does so only where that was right in every test trace. If some only read, name "
+                "them to bench audit or bench distil with --reads TOOL,TOOL."
             )
 
     def check_stated_reads(self) -> None:

@@ -144,9 +144,9 @@ def _how_often(audit: Audit, held: HeldOut, advice: Advice) -> Iterator[str]:
     used = reads - sum(each.unused_reads for each in audit.shortcuts)
     yield (
         "The shortcuts were learned from half of the inputs, and tested on traces of the others. "
-        f"The agent itself made {used:,} of their {count(reads, 'look-up')} "
-        f"({percent(used / max(reads, 1))}). The rest only add tokens. A workflow in the agent's "
-        f"place made its calls in {held.reproduced:,} of {count(held.traces, 'trace')}."
+        f"They made {count(reads, 'look-up')}, and the agent needed {used:,} of those "
+        f"({percent(used / max(reads, 1))}). The rest only add tokens. A full workflow matched "
+        f"the agent's calls in {held.reproduced:,} of {count(held.traces, 'trace')}."
     )
 
 
@@ -188,14 +188,14 @@ def _saving(savings: Savings, held: HeldOut) -> Iterator[str]:
         yield "No saving is counted where its calls differ from the agent's."
     shares = {"tokens": savings.tokens_share, "cost": savings.cost_share}
     if known := [f"{percent(s)} of the {name}" for name, s in shares.items() if s is not None]:
-        yield f"Net of the tokens that it adds, that is {' and '.join(known)}."
+        yield f"After the tokens that the change adds, it saves {' and '.join(known)}."
     if unknown := [name for name, share in shares.items() if share is None]:
         yield f"The saving in {' and '.join(unknown)} is unknown, as the traces lack those figures."
     if savings.usd_per_month is not None:
         volume = count(savings.volume or 0, "trace")
         yield f"At {volume} a month, it saves {usd(savings.usd_per_month)} a month."
     elif savings.cost_share is not None:
-        yield "For dollars a month, give bench audit your traces a month as --volume."
+        yield "To see dollars, give bench audit your number of requests a month as --volume."
 
 
 def _how_sure(audit: Audit, held: HeldOut, advice: Advice) -> Iterator[str]:

@@ -94,8 +94,17 @@ def summarise(report: Report) -> Summary:
         next_step=replace(step, why=prose.with_short_names(report, [step.why])[0]),
         arm=arm,
         rival=rival,
-        glossary={kind_of(k): what for k, what in prose.described_arms(report).items() if what},
+        glossary=_glossary(report),
     )
+
+
+def _glossary(report: Report) -> dict[str, str]:
+    glossary = {kind_of(k): what for k, what in prose.described_arms(report).items() if what}
+    for name in report.workflow.arms if report.workflow else ():
+        handed, record = name in report.arms and report.arms[name].escalation, find_arm(name)
+        if record and handed and handed.escalated:
+            glossary[kind_of(name)] = f"{record.description}, unless the agent takes over"
+    return glossary
 
 
 def _subject(report: Report) -> str:
