@@ -28,6 +28,8 @@ LIMITS: dict[Name, tuple[str, str, units.Formatter]] = {
     "max_cost_per_case_usd": ("a cost per case", "at most", units.usd),
 }
 _MOST_NAMES = 3
+_VISIBLE_GAP = 0.01
+"""A smaller gap in accuracy may not show in whole percentages."""
 
 
 def requirement(name: Name, limit: float) -> str:
@@ -254,7 +256,7 @@ def _gains_too_little(claim: Claim, margin: float) -> str:
         return f"{arm} is at least {most} less accurate than {baseline}."
     if not claim.holds and (so_far := _so_far(claim)):
         return f"{so_far}, but it could really be up to {most} ahead. A {needed}."
-    if claim.holds and gain.value is not None and gain.value < 0 < gain.at_most:
+    if claim.holds and (gain.value or 0) < -_VISIBLE_GAP and gain.at_most > 0:
         best = f"Allowing for chance, it is at most {most} better"
         return f"{arm} scored less than {baseline}. {best}. A {needed}."
     gains = "is at most" if claim.holds else "may be up to"
@@ -314,7 +316,7 @@ def _way_forward(
     if outlook.settled_margin is not None:
         enough = units.points(math.ceil(outlook.settled_margin * 1000) / 1000)
         choice = the(decision.choice or "")
-        yield f"With a margin of {enough}, the verdict would be decided for {choice}."
+        yield f"If your margin were {enough}, the verdict would be decided for {choice}."
     if outlook.to_label > decision.disputed_writes:
         yield _waiting_for_labels(outlook)
     elif outlook.more_cases is not None:

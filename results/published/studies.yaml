@@ -148,7 +148,7 @@ MapCoder:
     pipeline: one direct model call
     workflow: MapCoder, whose fixed stages recall, plan, code and debug on the sample tests
   score: the source's is_solved
-  lacked: Steps in which the model writes out similar problems, plans the code and debugs it
+  lacked: Steps in which the model recalls similar problems, plans the code and debugs it
   warning: nobody measured whether simply retrying the single call would do as well
   caveats:
     - There is no arm that simply tries again.

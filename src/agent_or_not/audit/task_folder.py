@@ -75,8 +75,8 @@ _HEADER = """\
 _COMMENTS = {
     "shortcuts": "# Look-ups that code makes for an agent, as soon as an earlier result allows.\n",
     "variants": (
-        "# Further arms, which you can name in --mode. Each is the arm under `arm`, with the\n"
-        "# shortcuts turned on. A workflow uses them only after it has handed over to the agent.\n"
+        "# Further arms that you can name in --mode. Each is an ordinary arm with the shortcuts\n"
+        "# turned on. In a workflow, shortcuts help only the agent that it hands over to.\n"
     ),
 }
 

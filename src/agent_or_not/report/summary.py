@@ -260,4 +260,4 @@ def _time(pair: list[_Named]) -> str:
     )
     what = "replies" if arm.conversation_turns else "cases"
     within = units.seconds(arm.latency_p95_s)
-    return f"{subject(name)} finishes 95% of {what} within {within} (P95){others}."
+    return f"{subject(name)} finishes 95% of {what} within about {within} (P95){others}."

@@ -23,8 +23,9 @@ _CHEAPEST = (
     "An arm whose cost is not fully known never counts as the cheapest."
 )
 _UNKNOWNS = (
-    "A trial that is missing, crashed or has no score is assumed to have gone against the "
-    "conclusion. Cases that are copies or near-copies of each other count as one case."
+    "The verdict is stricter than the figures: it assumes that any trial which is missing, crashed "
+    "or has no score went against it. Cases that are copies or near-copies of each other "
+    "count as one case."
 )
 
 
@@ -56,9 +57,9 @@ def _best(report: Report) -> str:
     return (
         "The arms are compared case by case, and the simplest one that meets your requirements is "
         f"preferred. A more complex arm is chosen only if it is {report.criteria.margin * 100:g} "
-        "percentage points more accurate, which is the margin, or if it spends under "
-        f"{CLEARLY_CHEAPER:.0%} as much and is less than the margin behind. The verdict is decided "
-        "once every comparison and every requirement is settled with 95% confidence."
+        "percentage points more accurate, which is the margin, or else about as accurate and over "
+        f"{1 - CLEARLY_CHEAPER:.0%} cheaper. The verdict is decided once every comparison and "
+        "every requirement is settled with 95% confidence."
     ) + (
         " With several rivals, each needs stronger evidence to win, since any one of them could "
         "be lucky."

@@ -123,7 +123,7 @@ def latency(report: Report, evidence: Sequence[ArmEvidence]) -> Chart | None:
         ("Each mark is a trial." if dots else "The bars count trials.")
         + " The thin line is the median. The thick line is P95, the time within which 95% of the"
         + " trials finish, and its likely range is drawn under it."
-        + " An arrow means that there are too few trials to find that end." * unbounded,
+        + " An arrow means that the trials are too few to say where that range ends." * unbounded,
     )
 
 
