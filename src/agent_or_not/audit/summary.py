@@ -143,7 +143,7 @@ def _how_often(audit: Audit, held: HeldOut, advice: Advice) -> Iterator[str]:
     reads = sum(each.reads for each in audit.shortcuts)
     used = reads - sum(each.unused_reads for each in audit.shortcuts)
     yield (
-        "The shortcuts were learned from half of the inputs, and tested on traces of the others. "
+        "The shortcuts were learned from some of the traces, and tested on others. "
         f"They made {count(reads, 'look-up')}, and the agent needed {used:,} of those "
         f"({percent(used / max(reads, 1))}). The rest only add tokens. A full workflow matched "
         f"the agent's calls in {held.reproduced:,} of {count(held.traces, 'trace')}."
@@ -152,9 +152,9 @@ def _how_often(audit: Audit, held: HeldOut, advice: Advice) -> Iterator[str]:
 
 def replay_results(held: HeldOut, *, has_writes: bool) -> Iterator[str]:
     yield (
-        f"The audit learned a workflow from about half of the traces, and tested it on the other "
-        f"{held.traces:,}. In {held.reproduced:,} of them ({percent(held.coverage)}) it made the "
-        f"same tool calls as the agent, and in {held.diverged or 'none'} it made different calls."
+        f"The audit learned a workflow from some of the traces, and tested it on {held.traces:,} "
+        f"others. It made the same tool calls as the agent in {held.reproduced:,} of those "
+        f"({percent(held.coverage)}), and different calls in {held.diverged or 'none'}."
     )
     if held.handed_over:
         yield f"In {held.handed_over:,} it left the request to the agent."
