@@ -50,6 +50,14 @@ def test_it_fits_a_screen_and_its_step_can_be_taken_twice(tmp_path, agent, numbe
     assert len(command("report", "my run", "--details")) > len(printed)
 
 
+def test_two_audits_advise_different_folders_before_either_is_distilled(tmp_path):
+    write_lines(tmp_path / "t.jsonl", map(as_chat, traces_of(agents.straight, 20)))
+    steps = [next_step(summary_of("audit", "t.jsonl", "--out", name)) for name in ("a", "b")]
+    for step in steps:
+        command(*step)
+    assert len([*tmp_path.glob("*/task.yaml")]) == 2
+
+
 def test_notes_give_way_when_the_screen_is_full(tmp_path):
     traces = map(as_chat, traces_of(agents.branching, 40))
     write_lines(source := tmp_path / f"{'long' * 50}.jsonl", [*traces, *[{"a": 1}] * 9])

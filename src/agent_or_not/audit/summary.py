@@ -260,7 +260,7 @@ def _next_step(audit: Audit, run: StoredRun, advice: Advice) -> tuple[str, str]:
     what = "shortcuts" if advice == "shortcuts" else "workflow"
     return (
         f"Write the {what} as a task, which you can compare with the agent or export as Python.",
-        shlex.join(["bench", "distil", str(run.path), "--out", unused_folder(what)]),
+        shlex.join(["bench", "distil", str(run.path), "--out", unused_folder(f"{run.path}-task")]),
     )
 
 
