@@ -28,6 +28,7 @@ from agent_or_not.core.text import count
 from agent_or_not.label.reuse import update_labels
 from agent_or_not.loading.rejected_labels import rejected_labels, warn_of_rejected
 from agent_or_not.report.catalog import find_runs
+from agent_or_not.report.more_cases import from_here
 from agent_or_not.report.reference_run import compare_with_recording, recording_for
 from agent_or_not.report.terminal import screen_lines
 
@@ -132,9 +133,7 @@ def resume(
 def _comparison_with_recording(stored: StoredRun, *, details: bool) -> list[str]:
     recorded = recording_for(stored, RECORDINGS)
     if recorded and (text := compare_with_recording(stored, recorded, details=details)):
-        path = recorded.path
-        near = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-        return [text, f"To open that run: bench view {shlex.quote(str(near))}"]
+        return [text, f"To open that run: bench view {shlex.quote(from_here(recorded.path))}"]
     return []
 
 

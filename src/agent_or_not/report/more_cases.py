@@ -73,13 +73,14 @@ def loadable_settings(manifest: Manifest) -> Settings | None:
 
 def run_command(settings: Settings) -> str:
     """Return the command for a new run. It names files in this folder without their full paths."""
-
-    def from_here(file: str) -> str:
-        short = file.removeprefix(f"{Path.cwd()}{os.sep}")
-        return file if short.startswith(("-", "~")) else short
-
-    data = settings.data and from_here(str(settings.data))
+    data = settings.data and from_here(settings.data)
     return replace(settings, task=from_here(settings.task), data=data).command()
+
+
+def from_here(path: str | Path) -> str:
+    """Return a path for a command: relative if it is under this folder, and cannot be misread."""
+    short = str(path).removeprefix(f"{Path.cwd()}{os.sep}")
+    return str(path) if short.startswith(("-", "~")) else short
 
 
 def can_resume(run: StoredRun) -> bool:

@@ -149,10 +149,10 @@ def explain_failures(rows: Sequence[FailureRow], most: int) -> list[str]:
 
 def unused_tools(report: Report, names: Sequence[str]) -> list[str]:
     """Return a sentence for each of these arms whose model picks its tools and picked none."""
-    short, paths = short_names(report.arms), {name: report.arms[name].paths for name in names}
-    idle = [name for name, own in paths.items() if own and own.no_tool_share == 1]
     if report.workflow:  # Its steps call the tools, and the paths hold only the model's own calls.
         return []
+    short, paths = short_names(report.arms), {name: report.arms[name].paths for name in names}
+    idle = [name for name, own in paths.items() if own and own.no_tool_share == 1]
     return [f"{subject(short[name])} never called a tool." for name in idle]
 
 

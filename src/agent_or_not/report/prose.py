@@ -47,21 +47,16 @@ def difference(comparison: Comparison) -> str:
             return f"{arm} and {baseline} have no scored case in common."
         share = units.percent(same)
         return f"{arm} gives the same answer as {baseline} on {share} of the cases.{rest}"
+    if same is not None:
+        rest = f" The two give the same answer in {units.percent(same)} of the cases.{rest}"
     sure = units.confidence(comparison.confidence)
     least, most = map(units.signed_points, comparison.difference_ci)
     ties = comparison.cases - comparison.wins - comparison.losses
     return (
         f"{arm} was compared with {baseline} on {count(comparison.cases, 'case')}. It is better on "
         f"{comparison.wins:,}, worse on {comparison.losses:,} and equal on {ties:,}. Its gain in "
-        "accuracy is "
-        f"{units.signed_points(comparison.difference)}. We are {sure} sure that the true gain is "
-        f"at least {least}, and {sure} sure that it is at most {most}."
-        + (
-            f" The two give the same answer in {units.percent(same)} of the cases."
-            if same is not None
-            else ""
-        )
-        + rest
+        f"accuracy is {units.signed_points(comparison.difference)}. We are {sure} sure that the "
+        f"true gain is at least {least}, and {sure} sure that it is at most {most}.{rest}"
     )
 
 
@@ -229,10 +224,9 @@ def _random_mix(name: str, mix: RandomMix) -> str:
     match = "the same" if mix.same_cost else "the nearest"
     return (
         f"{subject(name)} {result} picking the pipeline or the agent at random, at {match} "
-        f"{mix.basis}. Sending a "
-        f"random {units.percent(mix.agent_share)} of the cases to the agent would give an "
-        f"accuracy of {units.percent(mix.accuracy)}, and {the(name)} differs from that by "
-        f"{units.signed_points(mix.difference)} "
+        f"{mix.basis}. Sending a random {units.percent(mix.agent_share)} of the cases to the agent "
+        f"would give an accuracy of {units.percent(mix.accuracy)}, and {the(name)} differs from "
+        f"that by {units.signed_points(mix.difference)} "
         f"({units.span(mix.difference_ci, units.signed_points)})."
     )
 

@@ -16,7 +16,9 @@ _TERMS = {
     "P50": "The median time for a case. P95 is the time within which 95% of cases finish.",
     "Escalated": "The share of trials that fixed code handed over to the agent.",
     "Wrong, not escalated": "Trials in which fixed code went wrong, and did not hand over.",
-    "Distinct tool paths": "How many sequences of tools the model chose. No tool at all is one.",
+    "Distinct tool paths": (
+        "How many different sequences of tools the model chose. Using no tool counts as one."
+    ),
     "Flagged repeated_reads": "Trials that read the same thing again.",
     "Flagged flailing": "Trials with three steps of failed tool calls.",
     "Flagged unverified_claim": "Trials that changed something, and answered without checking it.",
